@@ -1,0 +1,45 @@
+# `make` builds the product into build/. `make help` lists the other targets.
+# Each folder describes its own part in a build.mk.
+
+VERSION := 0.1.0
+BUILD   ?= build
+CACHE   ?= $(or $(NANTRACE_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/nantrace)
+
+NVCC      ?= $(firstword $(shell command -v nvcc) $(wildcard $(CUDA_HOME)/bin/nvcc) \
+                         $(wildcard /usr/local/cuda/bin/nvcc) $(CACHE)/cuda/bin/nvcc)
+NVCC      := $(NVCC)
+CUDA_ROOT := $(abspath $(dir $(realpath $(NVCC)))..)
+CUDA_INC  := -isystem $(CUDA_ROOT)/include
+
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes
+CFLAGS   ?= -O2 -g
+C_FLAGS   = -std=gnu11 -D_GNU_SOURCE -I. -I$(BUILD)/gen -DNANTRACE_VERSION='"$(VERSION)"' \
+            -fPIC $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1
+
+# The object files of some C sources: plain, and under ASan and UBSan.
+objects           = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+sanitized_objects = $(patsubst %.c,$(BUILD)/obj-sanitized/%.o,$(1))
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all clean help
+
+# A part adds flags of its own with `$(call objects,...): PART_FLAGS = ...`.
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(C_FLAGS) $(PART_FLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj-sanitized/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(C_FLAGS) $(PART_FLAGS) $(SANITIZE) -MMD -MP -c $< -o $@
+
+include $(wildcard $(addsuffix /build.mk,kernels tracer reports cli tests/sim/ptx tests/sim tests))
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+
+clean: ## remove everything that was built
+	rm -rf $(BUILD)
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | sort | expand -t 14
