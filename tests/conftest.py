@@ -1,0 +1,59 @@
+"""What every suite shares: where things are, and whether the GPU is simulated or real."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--real-gpu", action="store_true", help="use this machine's GPU, not the simulator"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--real-gpu"):
+        config.hook.pytest_deselected(
+            items=[item for item in items if item.get_closest_marker("simulator")]
+        )
+        items[:] = [item for item in items if not item.get_closest_marker("simulator")]
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("hardware") and not item.config.getoption("--real-gpu"):
+        pytest.skip("needs a real GPU: run `make gpu-check`")
+
+
+@pytest.fixture(scope="session")
+def root():
+    """The repository's root."""
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def build():
+    """The folder that make built into."""
+    return ROOT / os.environ.get("NANTRACE_BUILD", "build")
+
+
+@pytest.fixture(scope="session")
+def cache():
+    """The folder that holds the test environments."""
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("NANTRACE_CACHE") or caches / "nantrace")
+
+
+@pytest.fixture(scope="session")
+def real_gpu(pytestconfig):
+    """Whether CUDA programs run on hardware."""
+    return pytestconfig.getoption("--real-gpu")
+
+
+@pytest.fixture(scope="session")
+def on_gpu(real_gpu):
+    """`on_gpu([program, *arguments])` is the command that runs it on the GPU in use."""
+    prefix = [] if real_gpu else [ROOT / "tests/sim/run"]
+    return lambda command: [str(word) for word in (*prefix, *command)]

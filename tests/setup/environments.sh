@@ -1,0 +1,36 @@
+# The environments that the tests use, each a folder in the cache. Sourced by the scripts nearby.
+
+cache=${NANTRACE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/nantrace}
+
+# A row lists packages from conda-forge, packages from PyPI, or both. With no conda packages it is
+# a venv of the system's Python. Changing a row makes that environment anew at its next use.
+declare -A conda pip
+
+# The newest PyTorch, on CPU tensors. PyPI has only CUDA builds, which need NVIDIA's wheels to load.
+conda[torch-cpu]="python=3.15 pip"
+pip[torch-cpu]="torch==2.16.0 transformers==5.27.1 accelerate==1.16.0 numpy==2.5.5"
+
+# The oldest PyTorch that is supported.
+conda[torch-cpu-old]="python=3.10 pip"
+pip[torch-cpu-old]="torch==2.7.1 transformers==4.57.1 accelerate==1.11.0 numpy==2.2.6"
+
+# A PyTorch that the simulator can run: it carries PTX, and links the CUDA runtime dynamically.
+conda[torch-cuda]="pytorch=2.10.0=cuda129_mkl_py313_h623d66f_303 transformers"
+
+conda[cuda12]="cuda-version=12.9 cuda-nvcc-impl cuda-cudart-dev libcublas-dev"
+
+pip[tools]="pytest==9.2.0 pytest-xdist==3.9.0 jsonschema==4.26.0 ruff==0.17.8 mypy==2.5.0"
+
+# Sets `recipe` to the row of environment $1; fails if there is none.
+find_recipe() {
+    recipe="conda: ${conda[$1]-}; pip: ${pip[$1]-}"
+    [[ ${conda[$1]-}${pip[$1]-} ]]
+}
+
+# An install writes its recipe last, so one that was interrupted or is out of date is not ready.
+# This starts no process, since it runs before every traced Python program.
+is_ready() {
+    local recipe installed stamp=$cache/$1/.recipe
+    find_recipe "$1" && [[ -f $stamp ]] && read -r installed <"$stamp" &&
+        [[ $installed == "$recipe" ]]
+}
