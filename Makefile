@@ -11,7 +11,9 @@ NVCC      := $(NVCC)
 CUDA_ROOT := $(abspath $(dir $(realpath $(NVCC)))..)
 CUDA_INC  := -isystem $(CUDA_ROOT)/include
 
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes
+# `make WERROR=` gets past a warning that only another compiler gives.
+WERROR   ?= -Werror
+WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wstrict-prototypes
 CFLAGS   ?= -O2 -g
 C_FLAGS   = -std=gnu11 -D_GNU_SOURCE -I. -I$(BUILD)/gen -DNANTRACE_VERSION='"$(VERSION)"' \
             -fPIC $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
@@ -26,20 +28,28 @@ sanitized_objects = $(patsubst %.c,$(BUILD)/obj-sanitized/%.o,$(1))
 .SECONDARY:
 .PHONY: all clean help
 
+all: $(BUILD)/dependencies-found ## build the product
+
+$(BUILD)/dependencies-found:
+	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' NVCC='$(NVCC)' tests/setup/system check build
+	@mkdir -p $(@D) && touch $@
+
 # A part adds flags of its own with `$(call objects,...): PART_FLAGS = ...`.
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c | $(BUILD)/dependencies-found
 	@mkdir -p $(@D)
 	$(CC) $(C_FLAGS) $(PART_FLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj-sanitized/%.o: %.c
+$(BUILD)/obj-sanitized/%.o: %.c | $(BUILD)/dependencies-found
 	@mkdir -p $(@D)
 	$(CC) $(C_FLAGS) $(PART_FLAGS) $(SANITIZE) -MMD -MP -c $< -o $@
 
 include $(wildcard $(addsuffix /build.mk,kernels tracer reports cli tests/sim/ptx tests/sim tests))
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
 
+include tests/tasks.mk
+
 clean: ## remove everything that was built
 	rm -rf $(BUILD)
 
 help: ## list the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | sort | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | sort | expand -t 14

@@ -17,9 +17,17 @@ pip[torch-cpu-old]="torch==2.7.1 transformers==4.57.1 accelerate==1.11.0 numpy==
 # A PyTorch that the simulator can run: it carries PTX, and links the CUDA runtime dynamically.
 conda[torch-cuda]="pytorch=2.10.0=cuda129_mkl_py313_h623d66f_303 transformers"
 
+# CUDA 13 for a machine that has no nvcc, and CUDA 12 to show that both work.
+pip[cuda-wheels]="cuda-toolkit[nvcc,crt,nvvm,cccl,cudart,cublas]==13.0.2"
 conda[cuda12]="cuda-version=12.9 cuda-nvcc-impl cuda-cudart-dev libcublas-dev"
 
 pip[tools]="pytest==9.2.0 pytest-xdist==3.9.0 jsonschema==4.26.0 ruff==0.17.8 mypy==2.5.0"
+
+# Versions of clang-format and clang-tidy disagree. This one is for systems that do not package it.
+conda[clang]="clang-tools=14.0.6 clang=14.0.6"
+
+# Installs conda packages where there is no micromamba.
+pip[rattler]="py-rattler==0.30.0"
 
 # Sets `recipe` to the row of environment $1; fails if there is none.
 find_recipe() {
@@ -31,6 +39,6 @@ find_recipe() {
 # This starts no process, since it runs before every traced Python program.
 is_ready() {
     local recipe installed stamp=$cache/$1/.recipe
-    find_recipe "$1" && [[ -f $stamp ]] && read -r installed <"$stamp" &&
+    find_recipe "$1" && [[ -f $stamp ]] && IFS= read -r installed <"$stamp" &&
         [[ $installed == "$recipe" ]]
 }
