@@ -8,8 +8,10 @@ CACHE   ?= $(or $(NANTRACE_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/nantrac
 NVCC      ?= $(firstword $(shell command -v nvcc) $(wildcard $(CUDA_HOME)/bin/nvcc) \
                          $(wildcard /usr/local/cuda/bin/nvcc) $(CACHE)/cuda/bin/nvcc)
 NVCC      := $(NVCC)
-CUDA_ROOT := $(abspath $(dir $(realpath $(NVCC)))..)
-CUDA_INC  := -isystem $(CUDA_ROOT)/include
+# The nvcc on PATH may be a wrapper script, so ask it where it is. Conda has only targets/*/include.
+NVCC_BIN  := $(shell $(NVCC) --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^.. _HERE_=//p' | tail -n 1)
+CUDA_ROOT := $(realpath $(NVCC_BIN)/..)
+CUDA_INC  := -isystem $(firstword $(wildcard $(CUDA_ROOT)/targets/*/include) $(CUDA_ROOT)/include)
 
 # `make WERROR=` gets past a warning that only another compiler gives.
 WERROR   ?= -Werror
