@@ -1,0 +1,67 @@
+/* How to launch the check kernels. This plans a launch; the caller talks to the driver. */
+#ifndef NT_CHECK_H
+#define NT_CHECK_H
+
+#include <stddef.h>
+
+#include "kernels/stats.h"
+#include "kernels/view.h"
+
+#define NT_CHECK_MAX_JOBS 32
+
+/* Device memory for one stream's checks: zeroed once, and then left ready by each launch.
+ * Launches that may overlap in time need one each. */
+#define NT_CHECK_SCRATCH_BYTES (1U << 20)
+
+typedef enum {
+    NT_JOB_SCAN,     /* statistics */
+    NT_JOB_SNAPSHOT, /* statistics, and a summary of each part, left in the scratch */
+    NT_JOB_COMPARE,  /* statistics of the parts that differ from the snapshot, and the change */
+} nt_job_kind;
+
+/* Lies in mapped host memory. The ticket is stored last, when the scratch is ready again. */
+typedef struct {
+    nt_stats stats;
+    nt_change change;
+    uint64_t ticket;
+} nt_check_result;
+
+typedef struct {
+    nt_job_kind kind;
+    nt_view view;    /* not empty; for a snapshot or a comparison, one run of floats */
+    uint64_t result; /* the device address of an nt_check_result */
+    uint64_t ticket;
+
+    /* This job's is the `share`th of `shares` snapshots that the scratch holds at once. A
+     * comparison repeats the view, share and shares of its snapshot. */
+    unsigned share, shares;
+} nt_check_job;
+
+typedef struct {
+    unsigned kernel; /* an index into nt_check_kernel_names */
+    unsigned blocks, threads;
+    uint64_t argument[4096 / sizeof(uint64_t)]; /* the kernel's one parameter */
+} nt_check_launch;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The fatbin, for cuModuleLoadData, and its kernels' names, which start with "nantrace_". */
+extern const unsigned char nt_check_image[];
+extern const char *const nt_check_kernel_names[];
+extern const unsigned nt_check_kernel_count;
+#define NT_CHECK_MAX_KERNELS 8
+
+/* Whether the kernels take this view: they refuse too many dimensions, and an address that is not
+ * a multiple of the element's size. */
+bool nt_check_supports(const nt_view *view);
+
+/* Plans one launch for 1 to NT_CHECK_MAX_JOBS jobs, of any mix of kinds and formats. */
+void nt_check_plan(const nt_check_job *jobs, unsigned count, uint64_t scratch,
+                   unsigned multiprocessors, nt_check_launch *launch);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
