@@ -1,4 +1,5 @@
-/* The number formats: one table, from which the kernels, the host scans and the reports all work. */
+/* The number formats: one table, from which the kernels, the host scans and the reports all work.
+ */
 #ifndef NT_FORMAT_H
 #define NT_FORMAT_H
 

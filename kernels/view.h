@@ -12,8 +12,8 @@ typedef struct {
     nt_format format;
     uint64_t run; /* 0 in an empty view */
     unsigned rank;
-    uint64_t sizes[NT_MAX_RANK];
-    uint64_t strides[NT_MAX_RANK]; /* in elements */
+    uint64_t sizes[NT_MAX_RANK + 1];   /* an indirect view adds a dimension */
+    uint64_t strides[NT_MAX_RANK + 1]; /* in elements */
 
     /* `address` holds sizes[0] pointers, one for each index of the outermost dimension.
      * strides[0] then serves only to number the elements. Device scans only. */
