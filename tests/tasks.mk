@@ -18,7 +18,8 @@ setup: ## install what `make` and `make demo` need
 
 setup-compilers: setup
 	@tests/setup/system install test
-	@tests/setup/environment tools cuda12
+	@tests/setup/environment tools
+	@tests/setup/cuda12
 
 setup-tests: setup-compilers ## install what `make test` needs, PyTorch too
 	@tests/setup/environment torch-cpu torch-cuda
