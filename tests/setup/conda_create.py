@@ -11,7 +11,9 @@ import rattler
 
 async def create(prefix: str, specs: list[str]) -> None:
     machine = rattler.VirtualPackage.detect(rattler.VirtualPackageOverrides.from_env())
-    records = await rattler.solve(["conda-forge"], specs, virtual_packages=machine)
+    # Only lenient parsing takes conda's usual name=version=build.
+    wanted = [rattler.MatchSpec(spec, strict=False) for spec in specs]
+    records = await rattler.solve(["conda-forge"], wanted, virtual_packages=machine)
     await rattler.install(records, target_prefix=prefix, show_progress=False)
 
 
