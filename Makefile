@@ -16,10 +16,12 @@ CUDA_INC  := -isystem $(firstword $(wildcard $(CUDA_ROOT)/targets/*/include) $(C
 # `make WERROR=` gets past a warning that only another compiler gives.
 WERROR   ?= -Werror
 WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wstrict-prototypes
-CFLAGS   ?= -O2 -g
+# Ubuntu fortifies by default, which adds warnings; doing so everywhere keeps the builds alike.
+CFLAGS   ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 C_FLAGS   = -std=gnu11 -D_GNU_SOURCE -I. -I$(BUILD)/gen -DNANTRACE_VERSION='"$(VERSION)"' \
             -fPIC $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
-SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 \
+            -U_FORTIFY_SOURCE
 
 # The object files of some C sources: plain, and under ASan and UBSan.
 objects           = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 
 PARSING_FLAGS = ("-std=", "-D", "-U", "-I", "-m", "-f", "-O", "-pthread")
 FLAGS_WITH_A_PATH = ("-isystem", "-include")
+# Fortified headers rename the very calls that the analyzer knows.
+COMPILE = ("-U_FORTIFY_SOURCE", "-c")
 
 
 def parsing_flags(words: list[str]) -> Iterator[str]:
@@ -26,7 +28,7 @@ def commands(script: str) -> dict[str, list[str]]:
         if "-std=gnu11" in line:
             words = shlex.split(line)
             for source in (word for word in words if word.endswith(".c")):
-                found.setdefault(source, ["cc", *parsing_flags(words), "-c", source])
+                found.setdefault(source, ["cc", *parsing_flags(words), *COMPILE, source])
     return found
 
 
