@@ -7,7 +7,9 @@
 #include "kernels/stats.h"
 #include "kernels/view.h"
 
-#define NT_CHECK_MAX_JOBS 32
+#define NT_CHECK_MAX_JOBS   32
+#define NT_CHECK_MAX_RANK   6 /* of a view, which does not count its run */
+#define NT_CHECK_MAX_SHARES 1024
 
 /* Device memory for one stream's checks: zeroed once, and then left ready by each launch.
  * Launches that may overlap in time need one each. */
@@ -33,7 +35,7 @@ typedef struct {
     uint64_t ticket;
 
     /* This job's is the `share`th of `shares` snapshots that the scratch holds at once. A
-     * comparison repeats the view, share and shares of its snapshot. */
+     * comparison repeats the view, share and shares of its snapshot, in a later launch. */
     unsigned share, shares;
 } nt_check_job;
 
@@ -53,8 +55,8 @@ extern const char *const nt_check_kernel_names[];
 extern const unsigned nt_check_kernel_count;
 #define NT_CHECK_MAX_KERNELS 8
 
-/* Whether the kernels take this view: they refuse too many dimensions, and an address that is not
- * a multiple of the element's size. */
+/* Whether the kernels take this view: they refuse too many dimensions, an inner one of 2^32 or more
+ * runs, and an address that is not a multiple of the element's size. */
 bool nt_check_supports(const nt_view *view);
 
 /* Plans one launch for 1 to NT_CHECK_MAX_JOBS jobs, of any mix of kinds and formats. */
