@@ -4,7 +4,10 @@
 
 #include "tests/sim/ptx/machine.h"
 
-enum { ACCESS_READ = 1, ACCESS_WRITE = 2 };
+enum {
+    ACCESS_READ = 1,
+    ACCESS_WRITE = 2
+};
 
 typedef struct {
     state_space space;
@@ -26,7 +29,8 @@ static inline memory_access access_of(const instruction *in, unsigned direction)
     return (memory_access){in->space, bytes, bytes, direction};
 }
 
-/* Constant sizes, so that each is one access of the host's, which another thread cannot see torn. */
+/* Constant sizes, so that each is one access of the host's, which another thread cannot see torn.
+ */
 static inline uint64_t load_bits(const uint8_t *from, unsigned bits)
 {
     uint8_t byte;

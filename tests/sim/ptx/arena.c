@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALIGNMENT = 64, FIRST_CAPACITY = 16 };
+enum {
+    ALIGNMENT = 64,
+    FIRST_CAPACITY = 16
+};
 
 struct arena_chunk {
     struct arena_chunk *next;

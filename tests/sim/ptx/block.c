@@ -6,7 +6,9 @@
 #include "tests/sim/ptx/machine.h"
 
 /* After this many polls, a block is taken to be waiting for another. */
-enum { PATIENCE = 2048 };
+enum {
+    PATIENCE = 2048
+};
 
 thread_block *block_create(grid *g, uint64_t number, uint64_t random)
 {

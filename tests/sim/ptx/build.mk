@@ -10,3 +10,8 @@ PTX_FLAGS := -fvisibility=hidden -march=native -ffp-contract=off -frounding-math
 
 $(call objects,$(PTX_SOURCES)): PART_FLAGS = $(PTX_FLAGS) -O3
 $(call sanitized_objects,$(PTX_SOURCES)): PART_FLAGS = $(PTX_FLAGS)
+
+UNIT_TESTS += ptx ptx_image ptx_instructions
+$(foreach name,ptx ptx_image ptx_instructions, \
+    $(eval $(name)_SOURCES := $(PTX_SOURCES) tests/unit/ptx_rig.c) \
+    $(eval $(name)_LIBS := $(PTX_LIBS)))

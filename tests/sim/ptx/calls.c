@@ -32,8 +32,8 @@ static void bind_parameters(parser *p, const char *text, const slot_list *slots,
         if (*bound == slots->count)
             lexer_fail(&input, "no more parameters than the call has arguments");
         token name = parse_declaration(&input).name;
-        add_symbol(p, (symbol){name, SYMBOL_ADDRESS, slots->items[(*bound)++],
-                               .space = SPACE_LOCAL});
+        add_symbol(p,
+                   (symbol){name, SYMBOL_ADDRESS, slots->items[(*bound)++], .space = SPACE_LOCAL});
         lexer_accept(&input, ",");
     }
 }

@@ -4,7 +4,9 @@
 #include "tests/sim/ptx/arena.h"
 #include "tests/sim/ptx/error.h"
 
-enum { LARGEST_AREA = 1 << 20 }; /* more than a device has of shared, local or parameter space */
+enum {
+    LARGEST_AREA = 1 << 20
+}; /* more than a device has of shared, local or parameter space */
 
 #define LARGEST_VARIABLE UINT32_MAX
 

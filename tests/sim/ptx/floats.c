@@ -4,7 +4,10 @@
 #include <fenv.h>
 #include <math.h>
 
-enum { F64_MANTISSA_BITS = 52, F64_BIAS = 1023 };
+enum {
+    F64_MANTISSA_BITS = 52,
+    F64_BIAS = 1023
+};
 
 static double power_of_two(int exponent)
 {

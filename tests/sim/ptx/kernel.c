@@ -3,7 +3,11 @@
 #include "tests/sim/ptx/parser.h"
 #include "tests/sim/ptx/specials.h"
 
-enum { DEFAULT_MAX_THREADS = 1024, LEAST_SHARED_ALIGNMENT = 16, LOCAL_ALIGNMENT = 16 };
+enum {
+    DEFAULT_MAX_THREADS = 1024,
+    LEAST_SHARED_ALIGNMENT = 16,
+    LOCAL_ALIGNMENT = 16
+};
 
 static void parse_parameters(parser *p)
 {

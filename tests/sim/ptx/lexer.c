@@ -6,7 +6,9 @@
 #include "tests/sim/ptx/error.h"
 #include "tests/sim/ptx/floats.h"
 
-enum { LONGEST_QUOTE = 160 };
+enum {
+    LONGEST_QUOTE = 160
+};
 
 /* Not <ctype.h>, whose answers depend on the program's locale. */
 static bool is_digit(char c)

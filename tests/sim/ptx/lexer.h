@@ -17,7 +17,11 @@ typedef struct {
 } lexer;
 
 typedef struct {
-    enum { NUMBER_INTEGER, NUMBER_F32, NUMBER_F64 } kind;
+    enum {
+        NUMBER_INTEGER,
+        NUMBER_F32,
+        NUMBER_F64
+    } kind;
     uint64_t bits;
 } numeral;
 

@@ -4,10 +4,16 @@
 
 #include "tests/sim/ptx/program.h"
 
-enum { MAX_WARPS = 32, BARRIER_COUNT = 16, CACHED_SPANS = 8 };
+enum {
+    MAX_WARPS = 32,
+    BARRIER_COUNT = 16,
+    CACHED_SPANS = 8
+};
 
 /* Shared and local memory start full of this, which is NaN in every float format. */
-enum { GARBAGE_BYTE = 0xff };
+enum {
+    GARBAGE_BYTE = 0xff
+};
 
 typedef struct thread_block thread_block;
 
@@ -33,13 +39,13 @@ struct warp {
     uint32_t pc;       /* the group's next instruction */
     uint32_t merge_pc; /* from here on the group must be chosen again */
     lane_mask live;
-    lane_mask parked;   /* at a barrier of the block */
-    lane_mask waiting;  /* for other lanes to reach a collective instruction */
-    lane_mask excused;  /* from waiting any longer, since no other lane can come */
-    lane_mask yielded;  /* ran out of time, so the others go first */
-    uint32_t index;     /* in its block */
+    lane_mask parked;            /* at a barrier of the block */
+    lane_mask waiting;           /* for other lanes to reach a collective instruction */
+    lane_mask excused;           /* from waiting any longer, since no other lane can come */
+    lane_mask yielded;           /* ran out of time, so the others go first */
+    uint32_t index;              /* in its block */
     uint32_t lane_pc[WARP_SIZE]; /* stale for the group */
-    uint8_t *local;     /* lane after lane */
+    uint8_t *local;              /* lane after lane */
     struct storage *storage;
     thread_block *block;
     grid *grid;
@@ -66,7 +72,8 @@ struct thread_block {
 /* Visits the lanes of a mask, lowest first. */
 #define FOR_EACH_LANE(lane, mask)                                                                  \
     for (unsigned lane##_left = (mask), (lane);                                                    \
-         lane##_left && ((lane) = __builtin_ctz(lane##_left), true); lane##_left &= lane##_left - 1)
+         lane##_left && ((lane) = __builtin_ctz(lane##_left), true);                               \
+         lane##_left &= lane##_left - 1)
 
 static inline bool has_lane(lane_mask lanes, unsigned lane)
 {

@@ -19,7 +19,8 @@ static operand literal_operand(parser *p, const instruction *in)
 {
     const data_type *type = in->source_type == &no_type ? in->type : in->source_type;
 
-    return constant_operand(p, (constant){.value = number_bits(lexer_take_number(&p->input), type)});
+    return constant_operand(p,
+                            (constant){.value = number_bits(lexer_take_number(&p->input), type)});
 }
 
 static operand symbol_operand(parser *p, const symbol *named)

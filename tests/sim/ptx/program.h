@@ -5,7 +5,10 @@
 #include "tests/sim/ptx/floats.h"
 #include "tests/sim/ptx/ptx.h"
 
-enum { WARP_SIZE = 32, MAX_OPERANDS = 16 };
+enum {
+    WARP_SIZE = 32,
+    MAX_OPERANDS = 16
+};
 
 /* A register or a constant, for every lane of a warp. */
 typedef uint64_t row[WARP_SIZE];
@@ -78,10 +81,24 @@ enum {
 };
 
 /* A comparison holds for a set of these outcomes, and a `testp` for a set of these classes. */
-enum { IS_LESS = 1, IS_EQUAL = 2, IS_GREATER = 4, IS_UNORDERED = 8 };
-enum { IS_NORMAL = 1, IS_SUBNORMAL = 2, IS_INFINITE = 4, IS_NAN = 8 };
+enum {
+    IS_LESS = 1,
+    IS_EQUAL = 2,
+    IS_GREATER = 4,
+    IS_UNORDERED = 8
+};
+enum {
+    IS_NORMAL = 1,
+    IS_SUBNORMAL = 2,
+    IS_INFINITE = 4,
+    IS_NAN = 8
+};
 
-typedef enum { BANK_CONSTANTS, BANK_REGISTERS, BANK_COUNT } row_bank;
+typedef enum {
+    BANK_CONSTANTS,
+    BANK_REGISTERS,
+    BANK_COUNT
+} row_bank;
 
 /* All zeros is the constant 0, which is what an absent operand reads as. */
 typedef struct {
@@ -92,7 +109,11 @@ typedef struct {
 } operand;
 
 /* The first registers of every kernel. The special registers follow, and then its own. */
-enum { REGISTER_SINK, REGISTER_CARRY, FIRST_SPECIAL_REGISTER };
+enum {
+    REGISTER_SINK,
+    REGISTER_CARRY,
+    FIRST_SPECIAL_REGISTER
+};
 
 typedef struct warp warp;
 typedef struct instruction instruction;

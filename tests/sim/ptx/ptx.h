@@ -18,7 +18,7 @@ typedef enum {
     PTX_UNSUPPORTED,     /* text that cannot be parsed, or an instruction that is not written */
     PTX_ILLEGAL_ADDRESS, /* outside live memory, or outside shared or local memory */
     PTX_MISALIGNED,
-    PTX_ASSERT,          /* __assertfail was called */
+    PTX_ASSERT, /* __assertfail was called */
     PTX_TRAP,
 } ptx_status;
 

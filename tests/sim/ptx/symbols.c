@@ -1,7 +1,9 @@
 /* The names in scope while a kernel is parsed, and the places that they stand for. */
 #include "tests/sim/ptx/parser.h"
 
-enum { MAX_REGISTERS = 1 << 22 };
+enum {
+    MAX_REGISTERS = 1 << 22
+};
 
 void add_symbol(parser *p, symbol declared)
 {

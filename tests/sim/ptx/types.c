@@ -13,7 +13,14 @@
 const data_type no_type = {TYPE("", KIND_NONE, 64)};
 
 /* The types that pairs are made of. */
-enum { U16, S16, F16, BF16, E4M3, E5M2 };
+enum {
+    U16,
+    S16,
+    F16,
+    BF16,
+    E4M3,
+    E5M2
+};
 
 static const data_type types[] = {
     [U16] = {UNSIGNED("u16", 16)},

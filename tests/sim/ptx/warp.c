@@ -6,7 +6,9 @@
 #include "tests/sim/ptx/specials.h"
 
 /* Instructions in one turn. Turns let a loop that waits for another thread make progress. */
-enum { TURN_LENGTH = 8192 };
+enum {
+    TURN_LENGTH = 8192
+};
 
 /* A warp's registers and local memory. */
 struct storage {

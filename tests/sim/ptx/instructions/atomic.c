@@ -95,7 +95,9 @@ static bool has_room_for_operands(const instruction *in)
     return has_whole_bytes(in) && 2 * in->vector_length < MAX_OPERANDS;
 }
 
-enum { UPDATABLE = KIND_INTEGER | KIND_FLOAT | KIND_NARROW_PAIR };
+enum {
+    UPDATABLE = KIND_INTEGER | KIND_FLOAT | KIND_NARROW_PAIR
+};
 
 const form atomic_forms[] = {
     {"atom", UPDATABLE, fetch_and_update, MODE_ANY, FLAG_COHERENT, has_room_for_operands},

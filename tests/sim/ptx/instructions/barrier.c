@@ -79,7 +79,8 @@ HANDLER(arrive_and_reduce)
     barrier *reached = arrive(w, lanes, in->operands + 1, in->operand_count - 2);
 
     reached->reduces = true;
-    reached->votes += __builtin_popcount(lanes & true_lanes(w, in->operands[in->operand_count - 1]));
+    reached->votes +=
+        __builtin_popcount(lanes & true_lanes(w, in->operands[in->operand_count - 1]));
     park(w, reached, lanes);
 }
 

@@ -8,7 +8,10 @@
 #include "tests/sim/ptx/error.h"
 #include "tests/sim/ptx/instructions/lanes.h"
 
-enum { LONGEST_STRING = 1024, LONGEST_CONVERSION = 32 };
+enum {
+    LONGEST_STRING = 1024,
+    LONGEST_CONVERSION = 32
+};
 
 typedef struct {
     char text[LONGEST_STRING];

@@ -128,7 +128,8 @@ HANDLER(elect)
     if (!warp_gather(w, named_members(w, in, lanes)))
         return;
     FOR_EACH_LANE(lane, lanes) {
-        unsigned leader = __builtin_ctz(((lane_mask)operand_row(w, in, 1)[lane] & lanes) | 1U << lane);
+        unsigned leader =
+            __builtin_ctz(((lane_mask)operand_row(w, in, 1)[lane] & lanes) | 1U << lane);
 
         operand_row(w, in, 0)[lane] = leader;
         row_of(w, in->second_result)[lane] = lane == leader;

@@ -107,7 +107,9 @@ static bool has_one_result(const instruction *in)
     return in->second_result.index == REGISTER_SINK;
 }
 
-enum { COMPARABLE = KIND_INTEGER | KIND_FLOAT | KIND_NARROW_PAIR };
+enum {
+    COMPARABLE = KIND_INTEGER | KIND_FLOAT | KIND_NARROW_PAIR
+};
 
 static bool has_comparable_source(const instruction *in)
 {
@@ -118,7 +120,8 @@ const form compare_forms[] = {
     {"setp", KIND_INTEGER, .run = compare_integers, .fits = has_one_result},
     {"setp", KIND_F32, .run = compare_f32, .flags = FLAG_FTZ, .fits = has_one_result},
     {"setp", COMPARABLE, .run = set_predicates, .mode = MODE_ANY, .flags = FLAG_FTZ},
-    {"set", COMPARABLE, .run = set, .mode = MODE_ANY, .flags = FLAG_FTZ, .fits = has_comparable_source},
+    {"set", COMPARABLE, .run = set, .mode = MODE_ANY, .flags = FLAG_FTZ,
+     .fits = has_comparable_source},
     {"testp", KIND_F32 | KIND_F64, .run = test_class},
     {0},
 };

@@ -101,7 +101,9 @@ static bool from_floats(const instruction *in)
     return in->source_type->kind & (KIND_FLOAT | KIND_NARROW_PAIR);
 }
 
-enum { ROUNDS = FLAG_FTZ | FLAG_SAT | FLAG_RELU | FLAG_SATFINITE | FLAG_TIES_AWAY | FLAG_INTEGRAL };
+enum {
+    ROUNDS = FLAG_FTZ | FLAG_SAT | FLAG_RELU | FLAG_SATFINITE | FLAG_TIES_AWAY | FLAG_INTEGRAL
+};
 
 const form convert_forms[] = {
     {"cvt", KIND_INTEGER, .run = resize_integer, .fits = from_integer},

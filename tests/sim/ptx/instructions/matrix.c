@@ -4,7 +4,14 @@
 #include "tests/sim/ptx/access.h"
 #include "tests/sim/ptx/instructions/lanes.h"
 
-enum { TILE_ROWS = 8, LANES_PER_ROW = 4, ROW_BYTES = 16, M = 16, N = 8, MAX_K = 32 };
+enum {
+    TILE_ROWS = 8,
+    LANES_PER_ROW = 4,
+    ROW_BYTES = 16,
+    M = 16,
+    N = 8,
+    MAX_K = 32
+};
 
 /* Of a tile of 16-bit elements. */
 static void transpose_tile(uint64_t *tile)

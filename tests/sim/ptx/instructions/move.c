@@ -2,7 +2,9 @@
 #include "tests/sim/ptx/instructions/lanes.h"
 
 /* Clocks count instructions, so that a run repeats and a timed wait is short. */
-enum { TICKS_PER_INSTRUCTION = 16 };
+enum {
+    TICKS_PER_INSTRUCTION = 16
+};
 
 static uint64_t window_of(state_space space)
 {
