@@ -1,0 +1,43 @@
+/* The private table through which the simulated cuBLAS runs C code as kernels. */
+#include <string.h>
+
+#include "tests/sim/driver/memory.h"
+#include "tests/sim/driver/module.h"
+
+static CUresult make_kernel(CUfunction *function, const char *name, native_kernel *body,
+                            size_t parameter_size)
+{
+    static CUfunction made;
+    ENTER();
+    for (*function = made; *function; *function = (*function)->next) {
+        if ((*function)->name == name && (*function)->body == body)
+            return CUDA_SUCCESS;
+    }
+    ptx_param *parameter = sim_alloc(sizeof *parameter);
+    parameter->size = parameter_size;
+    *function = sim_alloc(sizeof **function);
+    **function = (struct CUfunc_st){
+        .magic = FUNCTION_MAGIC,
+        .name = name,
+        .signature = {1, parameter->size, parameter, .max_threads = 1},
+        .next = made,
+        .body = body,
+    };
+    made = *function;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGetExportTable(const void **table, const CUuuid *id)
+{
+    static const sim_services services = {make_kernel, memory_bytes};
+    static _Atomic bool explained;
+    if (memcmp(id, &SIM_SERVICES_ID, sizeof *id) == 0) {
+        *table = &services;
+        return CUDA_SUCCESS;
+    }
+    if (!explained)
+        sim_say("NVIDIA's own runtime cannot run on this driver; link with `nvcc -cudart shared`");
+    explained = true;
+    *table = NULL;
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
