@@ -4,9 +4,8 @@ PTX_SOURCES := $(wildcard tests/sim/ptx/*.c tests/sim/ptx/instructions/*.c)
 PTX_LIBS    := -l:libzstd.a -l:liblz4.a -lm
 
 # The simulator runs only where it was built, so it may use all of that processor. Float
-# expressions must round as written, and in the mode that an instruction asks for.
-PTX_FLAGS := -fvisibility=hidden -march=native -ffp-contract=off -frounding-math \
-             -fno-math-errno -fno-trapping-math
+# expressions must round as written, so none is contracted.
+PTX_FLAGS := -fvisibility=hidden -march=native -ffp-contract=off -fno-math-errno -fno-trapping-math
 
 $(call objects,$(PTX_SOURCES)): PART_FLAGS = $(PTX_FLAGS) -O3
 $(call sanitized_objects,$(PTX_SOURCES)): PART_FLAGS = $(PTX_FLAGS)

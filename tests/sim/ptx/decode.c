@@ -3,13 +3,12 @@
 
 #include <fenv.h>
 
-#include "tests/sim/ptx/arena.h"
 #include "tests/sim/ptx/error.h"
 
 static const form *const families[] = {
     move_forms,    integer_forms, memory_forms,  control_forms,    compare_forms,
     float_forms,   convert_forms, bit_forms,     collective_forms, atomic_forms,
-    barrier_forms, matrix_forms,  builtin_forms,
+    barrier_forms, matrix_forms,  builtin_forms, NULL,
 };
 
 static void run_unsupported(warp *w, const instruction *in, lane_mask lanes)
@@ -48,7 +47,7 @@ static bool form_fits(const form *candidate, const instruction *in)
 /* With no instruction, any form of the opcode will do. */
 static const form *find_form(token opcode, const instruction *in)
 {
-    for (size_t i = 0; i < COUNT_OF(families); i++)
+    for (size_t i = 0; families[i]; i++)
         for (const form *candidate = families[i]; candidate->opcode; candidate++)
             if (token_is(opcode, candidate->opcode) && (!in || form_fits(candidate, in)))
                 return candidate;

@@ -121,9 +121,9 @@ uint64_t float_encode(const data_type *type, double value, unsigned flags)
 
 uint64_t number_bits(numeral literal, const data_type *type)
 {
-    if (literal.kind == NUMBER_F64 && type->kind & (KIND_F32 | KIND_NARROW))
+    if (literal.kind == NUMBER_F64 && type->kind == KIND_F32)
         return float_encode(type, f64_value(literal.bits), 0);
-    if (literal.kind == NUMBER_F32 && type->kind & (KIND_F64 | KIND_NARROW))
+    if (literal.kind == NUMBER_F32 && type->kind == KIND_F64)
         return float_encode(type, f32_value(literal.bits), 0);
     return literal.bits;
 }

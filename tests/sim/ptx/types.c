@@ -19,7 +19,8 @@ enum {
     F16,
     BF16,
     E4M3,
-    E5M2
+    E5M2,
+    F32,
 };
 
 static const data_type types[] = {
@@ -29,9 +30,9 @@ static const data_type types[] = {
     [BF16] = {NARROW("bf16", 16, 8, 7)},
     [E4M3] = {NARROW("e4m3", 8, 4, 3), .lacks_infinity = true},
     [E5M2] = {NARROW("e5m2", 8, 5, 2)},
-    {NARROW("tf32", 32, 8, 10)},
-    {TYPE("f32", KIND_F32, 32)},
+    [F32] = {TYPE("f32", KIND_F32, 32)},
     {TYPE("f64", KIND_F64, 64)},
+    {NARROW("tf32", 32, 8, 10)},
     {UNSIGNED("pred", 1)},
     {UNSIGNED("b8", 8)},
     {UNSIGNED("b16", 16)},
@@ -45,10 +46,11 @@ static const data_type types[] = {
     {SIGNED("s64", 64)},
     {TYPE("u16x2", KIND_INTEGER_PAIR, 32), .element = &types[U16]},
     {TYPE("s16x2", KIND_INTEGER_PAIR, 32), .element = &types[S16]},
-    {TYPE("f16x2", KIND_NARROW_PAIR, 32), .element = &types[F16]},
-    {TYPE("bf16x2", KIND_NARROW_PAIR, 32), .element = &types[BF16]},
-    {TYPE("e4m3x2", KIND_NARROW_PAIR, 16), .element = &types[E4M3]},
-    {TYPE("e5m2x2", KIND_NARROW_PAIR, 16), .element = &types[E5M2]},
+    {TYPE("f16x2", KIND_FLOAT_PAIR, 32), .element = &types[F16]},
+    {TYPE("bf16x2", KIND_FLOAT_PAIR, 32), .element = &types[BF16]},
+    {TYPE("f32x2", KIND_FLOAT_PAIR, 64), .element = &types[F32]},
+    {TYPE("e4m3x2", KIND_FLOAT_PAIR, 16), .element = &types[E4M3]},
+    {TYPE("e5m2x2", KIND_FLOAT_PAIR, 16), .element = &types[E5M2]},
 };
 
 const data_type *find_type(token name)

@@ -12,7 +12,7 @@ typedef enum {
     KIND_F32 = 1 << 3,
     KIND_F64 = 1 << 4,
     KIND_NARROW = 1 << 5, /* a float that the host has no arithmetic for */
-    KIND_NARROW_PAIR = 1 << 6,
+    KIND_FLOAT_PAIR = 1 << 6,
     KIND_FLOAT = KIND_F32 | KIND_F64 | KIND_NARROW,
     KIND_ANY = (1 << 7) - 1,
 } type_kind;

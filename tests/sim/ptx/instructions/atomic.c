@@ -96,7 +96,7 @@ static bool has_room_for_operands(const instruction *in)
 }
 
 enum {
-    UPDATABLE = KIND_INTEGER | KIND_FLOAT | KIND_NARROW_PAIR
+    UPDATABLE = KIND_INTEGER | KIND_FLOAT | KIND_FLOAT_PAIR
 };
 
 const form atomic_forms[] = {

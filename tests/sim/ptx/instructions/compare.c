@@ -108,7 +108,7 @@ static bool has_one_result(const instruction *in)
 }
 
 enum {
-    COMPARABLE = KIND_INTEGER | KIND_FLOAT | KIND_NARROW_PAIR
+    COMPARABLE = KIND_INTEGER | KIND_FLOAT | KIND_FLOAT_PAIR
 };
 
 static bool has_comparable_source(const instruction *in)

@@ -98,7 +98,7 @@ static bool from_float(const instruction *in)
 
 static bool from_floats(const instruction *in)
 {
-    return in->source_type->kind & (KIND_FLOAT | KIND_NARROW_PAIR);
+    return in->source_type->kind & (KIND_FLOAT | KIND_FLOAT_PAIR);
 }
 
 enum {
@@ -111,6 +111,6 @@ const form convert_forms[] = {
     {"cvt", KIND_INTEGER, .run = float_to_integer, .flags = ROUNDS, .fits = from_float},
     {"cvt", KIND_FLOAT, .run = integer_to_float, .flags = ROUNDS, .fits = from_integer},
     {"cvt", KIND_FLOAT, .run = float_to_float, .flags = ROUNDS, .fits = from_float},
-    {"cvt", KIND_NARROW_PAIR, .run = floats_to_pair, .flags = ROUNDS, .fits = from_floats},
+    {"cvt", KIND_FLOAT_PAIR, .run = floats_to_pair, .flags = ROUNDS, .fits = from_floats},
     {0},
 };

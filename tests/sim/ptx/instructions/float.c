@@ -76,7 +76,9 @@ static double extreme(const instruction *in, double x, double y, double z, bool 
 
 static double fused(const instruction *in, double x, double y, double z)
 {
-    return in->type->kind == KIND_F32 ? fmaf((float)x, (float)y, (float)z) : fma(x, y, z);
+    const data_type *scalar = in->type->element ? in->type->element : in->type;
+
+    return scalar->kind == KIND_F32 ? fmaf((float)x, (float)y, (float)z) : fma(x, y, z);
 }
 
 FOR_F32(add_f32, x + y)
@@ -111,7 +113,7 @@ FOR_ANY_FLOAT(hyperbolic_tangent, tanh(x))
 VECTORISED(copy_sign, (a & ~(type->mask >> 1)) | (b & type->mask >> 1))
 
 enum {
-    FLOATS = KIND_FLOAT | KIND_NARROW_PAIR,
+    FLOATS = KIND_FLOAT | KIND_FLOAT_PAIR,
     CLAMPS = FLAG_FTZ | FLAG_SAT | FLAG_RELU,
     PICKS = FLAG_FTZ | FLAG_KEEP_NAN | FLAG_ABS | FLAG_XORSIGN,
 };
