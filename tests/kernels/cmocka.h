@@ -1,0 +1,7 @@
+/* cmocka, after the headers that it needs. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
