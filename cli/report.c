@@ -1,0 +1,108 @@
+/* `nantrace report`: the findings of a trace. */
+#include "cli/options.h"
+#include "cli/output.h"
+#include "cli/trace.h"
+
+#include <stdlib.h>
+
+static const char help[] =
+    "Usage: nantrace report [DIR] [OPTION]...\n"
+    "Reports the findings of the trace in DIR, by default " DEFAULT_TRACE_FOLDER
+    ". It needs no GPU.\n"
+    "\n"
+    "      --format text|json   text by default\n"
+    "  -o, --output FILE        write to FILE, not to stdout\n"
+    "      --error-exitcode N   exit with N if there is a fault\n"
+    "  -h, --help               show this help\n"
+    "\n"
+    "Exit status: 0, or N on a fault; 2 if the trace cannot be read or FILE cannot be written.\n";
+
+enum {
+    OPTION_FORMAT = FIRST_LONG_OPTION,
+    OPTION_ERROR_EXITCODE,
+};
+
+static const struct option options[] = {
+    {"format", required_argument, NULL, OPTION_FORMAT},
+    {"output", required_argument, NULL, 'o'},
+    {"error-exitcode", required_argument, NULL, OPTION_ERROR_EXITCODE},
+    {"help", no_argument, NULL, 'h'},
+    {0},
+};
+
+struct request {
+    const char *folder;
+    const char *file;
+    const nt_renderer *renderer;
+    int status_on_fault;
+};
+
+static _Noreturn void refuse_format(const char *name)
+{
+    static const char *const planned[] = {"html", "junit", "markdown", NULL};
+
+    char *choices = formatted("%s", nt_renderers[0].name);
+    for (const nt_renderer *renderer = nt_renderers + 1; renderer->name; renderer++) {
+        char *longer =
+            formatted("%s%s%s", choices, renderer[1].name ? ", " : " or ", renderer->name);
+        free(choices);
+        choices = longer;
+    }
+    if (is_one_of(name, planned))
+        usage_error(&report_command, "--format %s is not available in this version; use %s", name,
+                    choices);
+    usage_error(&report_command, "there is no format '%s'; use %s", name, choices);
+}
+
+static struct request parse_request(int argc, char **argv)
+{
+    static const struct syntax syntax = {&report_command, ":ho:", options};
+
+    struct request request = {.renderer = &nt_renderers[0]};
+    for (int option; (option = next_option(&syntax, argc, argv)) != -1;) {
+        switch (option) {
+        case OPTION_FORMAT:
+            request.renderer = nt_renderer_named(optarg);
+            if (!request.renderer)
+                refuse_format(optarg);
+            break;
+        case 'o':
+            request.file = optarg;
+            break;
+        case OPTION_ERROR_EXITCODE:
+            request.status_on_fault = parse_exit_code(&report_command, optarg);
+            break;
+        }
+    }
+    request.folder = parse_trace_folder(&report_command, argc, argv);
+    return request;
+}
+
+static bool write_report(nt_report *report, const struct request *request)
+{
+    struct output output;
+    if (!output_open(&output, request->file))
+        return false;
+    request->renderer->render(report, output.stream);
+    return output_close(&output);
+}
+
+static int report_main(int argc, char **argv)
+{
+    struct request request = parse_request(argc, argv);
+    nt_error error;
+    nt_report *report = read_trace(request.folder, &error);
+    if (!report) {
+        say("%s", error.message);
+        return EXIT_TROUBLE;
+    }
+
+    int status = nt_report_verdict(report) == NT_FAULT ? request.status_on_fault : EXIT_SUCCESS;
+    if (!write_report(report, &request))
+        status = EXIT_TROUBLE;
+    nt_report_close(report);
+    return status;
+}
+
+const struct command report_command = {"report", "give a trace's findings, as text or JSON", help,
+                                       report_main};
