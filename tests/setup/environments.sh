@@ -18,7 +18,7 @@ pip[torch-cpu-old]="torch==2.7.1 transformers==4.57.1 accelerate==1.11.0 numpy==
 conda[torch-cuda]="pytorch=2.10.0=cuda129_mkl_py313_h623d66f_303 transformers"
 
 # CUDA 13 for a machine that has no nvcc, and CUDA 12 to show that both work.
-pip[cuda-wheels]="cuda-toolkit[nvcc,crt,nvvm,cccl,cudart,cublas]==13.0.2"
+pip[cuda-wheels]="cuda-toolkit[nvcc,crt,nvvm,cccl,cudart,cublas,nvrtc]==13.0.2"
 conda[cuda12]="cuda-version=12.9 cuda-nvcc-impl cuda-cudart-dev libcublas-dev"
 
 pip[tools]="pytest==9.2.0 pytest-xdist==3.9.0 jsonschema==4.26.0 ruff==0.17.8 mypy==2.5.0"
