@@ -10,7 +10,6 @@
 #include <sys/param.h>
 
 enum {
-    LONGEST_CANDIDATE = 32,
     MOST_TYPOS = 2,
 };
 
@@ -59,28 +58,28 @@ bool is_one_of(const char *word, const char *const *words)
     return false;
 }
 
-/* Levenshtein's distance, a row at a time. */
-static size_t edit_distance(const char *typed, const char *candidate)
+/* The fewest letters added, dropped, changed or swapped; anything over `limit` means too many. */
+static size_t count_typos(const char *typed, const char *meant, size_t limit)
 {
-    size_t length = strnlen(candidate, LONGEST_CANDIDATE);
-    size_t row[LONGEST_CANDIDATE + 1] = {0};
-    for (size_t column = 0; column <= length; column++)
-        row[column] = column;
-
-    for (; *typed; typed++) {
-        size_t diagonal = row[0]++;
-        for (size_t column = 1; column <= length; column++) {
-            size_t by_replacing = diagonal + (*typed != candidate[column - 1]);
-            diagonal = row[column];
-            row[column] = MIN(by_replacing, MIN(row[column], row[column - 1]) + 1);
-        }
+    while (*typed && *typed == *meant) {
+        typed++;
+        meant++;
     }
-    return row[length];
+    if (!*typed || !*meant)
+        return strlen(typed) + strlen(meant);
+    if (limit == 0)
+        return 1;
+
+    size_t if_added = count_typos(typed + 1, meant, limit - 1);
+    size_t if_dropped = count_typos(typed, meant + 1, limit - 1);
+    size_t span = typed[0] == meant[1] && typed[1] == meant[0] ? 2 : 1;
+    size_t if_changed = count_typos(typed + span, meant + span, limit - 1);
+    return 1 + MIN(if_changed, MIN(if_added, if_dropped));
 }
 
 void suggestion_consider(struct suggestion *suggestion, const char *candidate)
 {
-    size_t distance = edit_distance(suggestion->typed, candidate);
+    size_t distance = count_typos(suggestion->typed, candidate, MOST_TYPOS);
     bool is_near = distance <= MOST_TYPOS && distance < strlen(suggestion->typed);
     if (is_near && (!suggestion->word || distance < suggestion->distance)) {
         suggestion->word = candidate;

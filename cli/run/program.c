@@ -28,24 +28,23 @@ static int obstacle_to_running(const char *path)
 
 static char *search_path(const char *name)
 {
-    const char *folder = getenv("PATH");
-    if (!folder)
-        folder = _PATH_DEFPATH;
-
+    const char *variable = getenv("PATH");
+    char *folders = formatted("%s", variable ? variable : _PATH_DEFPATH);
+    char *found = NULL;
     int error = ENOENT;
-    for (const char *end = NULL; !end || *end; folder = end + 1) {
-        end = strchrnul(folder, ':');
-        char *path = end == folder ? formatted("./%s", name)
-                                   : formatted("%.*s/%s", (int)(end - folder), folder, name);
+    for (char *rest = folders, *folder; !found && (folder = strsep(&rest, ":"));) {
+        char *path = formatted("%s/%s", *folder ? folder : ".", name);
         int obstacle = obstacle_to_running(path);
-        if (obstacle == 0)
-            return path;
         if (obstacle == EACCES && access(path, F_OK) == 0)
             error = EACCES;
-        free(path);
+        if (obstacle == 0)
+            found = path;
+        else
+            free(path);
     }
+    free(folders);
     errno = error;
-    return NULL;
+    return found;
 }
 
 char *program_find(const char *name)

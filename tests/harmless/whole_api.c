@@ -1,0 +1,18 @@
+/* Uses all of nantrace.h. It is compiled as C and as C++. */
+#include "tracer/include/nantrace.h"
+
+#include <math.h>
+#include <stdio.h>
+
+int main(void)
+{
+    const float values[] = {1, INFINITY};
+    const int64_t sizes[] = {2};
+    nantrace_tensor("values", values, NANTRACE_FP32, NANTRACE_NO_ROLE, 1, sizes);
+    nantrace_forget(values);
+    nantrace_step(7);
+    nantrace_loss(values, NANTRACE_FP32, 1, NANTRACE_HOST);
+    nantrace_check("values", values, NANTRACE_FP32, 2, NANTRACE_HOST);
+    puts(dlerror() ? "an error is pending" : "done");
+    return 0;
+}
