@@ -6,9 +6,9 @@
 #include "tests/sim/ptx/error.h"
 
 static const form *const families[] = {
-    move_forms,    integer_forms, memory_forms,  control_forms,    compare_forms,
-    float_forms,   convert_forms, bit_forms,     collective_forms, atomic_forms,
-    barrier_forms, matrix_forms,  builtin_forms, NULL,
+    move_forms,    integer_forms, memory_forms,     control_forms, compare_forms, float_forms,
+    convert_forms, bit_forms,     collective_forms, atomic_forms,  barrier_forms, matrix_forms,
+    builtin_forms, NULL,
 };
 
 static void run_unsupported(warp *w, const instruction *in, lane_mask lanes)

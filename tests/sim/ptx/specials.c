@@ -75,14 +75,17 @@ bool is_clock(token name)
     return false;
 }
 
+/* Most blocks are one-dimensional, and division is slow. */
 static uint32_t thread_index(const warp *w, unsigned lane, unsigned axis)
 {
     const uint32_t *size = w->grid->launch->block;
     uint32_t thread = w->index * WARP_SIZE + lane;
 
+    if (size[0] == w->grid->block_threads)
+        return axis == 0 ? thread : 0;
     for (unsigned inner = 0; inner < axis; inner++)
         thread /= size[inner];
-    return thread < size[axis] ? thread : thread % size[axis];
+    return thread % size[axis];
 }
 
 static lane_mask lanes_compared_to(unsigned lane, unsigned outcomes)

@@ -5,10 +5,12 @@
 
 #define TYPE(text, type_kind, width)                                                               \
     .name = (text), .kind = (type_kind), .bits = (width), .mask = UINT64_MAX >> (64 - (width))
-#define UNSIGNED(text, width) TYPE(text, KIND_INTEGER, width)
-#define SIGNED(text, width)   TYPE(text, KIND_INTEGER, width), .sign = 1ULL << ((width)-1)
-#define NARROW(text, width, exponent, mantissa)                                                    \
-    TYPE(text, KIND_NARROW, width), .exponent_bits = (exponent), .mantissa_bits = (mantissa)
+#define UNSIGNED(text, width)      TYPE(text, KIND_INTEGER, width)
+#define SIGNED(text, width)        TYPE(text, KIND_INTEGER, width), .sign = 1ULL << ((width)-1)
+#define LAYOUT(exponent, mantissa) .exponent_bits = (exponent), .mantissa_bits = (mantissa)
+#define FLOAT(text, type_kind, width, exponent, mantissa)                                          \
+    TYPE(text, type_kind, width), LAYOUT(exponent, mantissa),                                      \
+        .overflow = ((1ULL << (exponent)) - 1) << (mantissa)
 
 const data_type no_type = {TYPE("", KIND_NONE, 64)};
 
@@ -26,13 +28,13 @@ enum {
 static const data_type types[] = {
     [U16] = {UNSIGNED("u16", 16)},
     [S16] = {SIGNED("s16", 16)},
-    [F16] = {NARROW("f16", 16, 5, 10)},
-    [BF16] = {NARROW("bf16", 16, 8, 7)},
-    [E4M3] = {NARROW("e4m3", 8, 4, 3), .lacks_infinity = true},
-    [E5M2] = {NARROW("e5m2", 8, 5, 2)},
-    [F32] = {TYPE("f32", KIND_F32, 32)},
-    {TYPE("f64", KIND_F64, 64)},
-    {NARROW("tf32", 32, 8, 10)},
+    [F16] = {FLOAT("f16", KIND_NARROW, 16, 5, 10)},
+    [BF16] = {FLOAT("bf16", KIND_NARROW, 16, 8, 7)},
+    [E4M3] = {TYPE("e4m3", KIND_NARROW, 8), LAYOUT(4, 3), .overflow = 0x7f},
+    [E5M2] = {FLOAT("e5m2", KIND_NARROW, 8, 5, 2)},
+    [F32] = {FLOAT("f32", KIND_F32, 32, 8, 23)},
+    {FLOAT("f64", KIND_F64, 64, 11, 52)},
+    {FLOAT("tf32", KIND_NARROW, 32, 8, 10)},
     {UNSIGNED("pred", 1)},
     {UNSIGNED("b8", 8)},
     {UNSIGNED("b16", 16)},

@@ -24,9 +24,9 @@ typedef struct data_type {
     uint64_t mask;                   /* those bits */
     uint64_t sign;                   /* the top one, if a signed integer */
     const struct data_type *element; /* of a pair */
-    /* A narrow float's layout. Any bits left over are zeros below the mantissa. */
+    /* A float's layout. Any bits left over are zeros below the mantissa. */
     int exponent_bits, mantissa_bits;
-    bool lacks_infinity;
+    uint64_t overflow; /* the first magnitude that is not finite: Inf, or NaN if there is no Inf */
 } data_type;
 
 extern const data_type no_type;

@@ -70,11 +70,11 @@ static uint64_t highest_bit(const instruction *in, uint64_t value)
 
 static uint64_t reversed(const data_type *type, uint64_t value)
 {
-    uint64_t result = 0;
-
-    for (unsigned bit = 0; bit < type->bits; bit++)
-        result = result << 1 | (value >> bit & 1);
-    return result;
+    value = __builtin_bswap64(value);
+    value = (value & 0x0f0f0f0f0f0f0f0f) << 4 | (value >> 4 & 0x0f0f0f0f0f0f0f0f);
+    value = (value & 0x3333333333333333) << 2 | (value >> 2 & 0x3333333333333333);
+    value = (value & 0x5555555555555555) << 1 | (value >> 1 & 0x5555555555555555);
+    return value >> (64 - type->bits);
 }
 
 /* The low bits of a value, extended as the type's signedness says. */

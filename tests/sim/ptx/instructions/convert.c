@@ -80,6 +80,7 @@ static uint64_t recoded_pair(const instruction *in, uint64_t a, uint64_t b)
 }
 
 VECTORISED(resize_integer, extend(type, extend(in->source_type, a)))
+VECTORISED(widen_to_f32, f32_encode((float)widen(in->source_type, a), 0))
 PER_LANE(saturate_integer, saturated(type, in->source_type, a))
 PER_LANE(integer_to_float, integer_as_float(in, a))
 PER_LANE(float_to_integer, float_as_integer(in, a))
@@ -96,6 +97,11 @@ static bool from_float(const instruction *in)
     return in->source_type->kind & KIND_FLOAT;
 }
 
+static bool from_narrow(const instruction *in)
+{
+    return in->source_type->kind == KIND_NARROW;
+}
+
 static bool from_floats(const instruction *in)
 {
     return in->source_type->kind & (KIND_FLOAT | KIND_FLOAT_PAIR);
@@ -109,6 +115,7 @@ const form convert_forms[] = {
     {"cvt", KIND_INTEGER, .run = resize_integer, .fits = from_integer},
     {"cvt", KIND_INTEGER, .run = saturate_integer, .flags = FLAG_SAT, .fits = from_integer},
     {"cvt", KIND_INTEGER, .run = float_to_integer, .flags = ROUNDS, .fits = from_float},
+    {"cvt", KIND_F32, .run = widen_to_f32, .fits = from_narrow},
     {"cvt", KIND_FLOAT, .run = integer_to_float, .flags = ROUNDS, .fits = from_integer},
     {"cvt", KIND_FLOAT, .run = float_to_float, .flags = ROUNDS, .fits = from_float},
     {"cvt", KIND_FLOAT_PAIR, .run = floats_to_pair, .flags = ROUNDS, .fits = from_floats},

@@ -74,6 +74,26 @@ static double extreme(const instruction *in, double x, double y, double z, bool 
     return in->flags & FLAG_XORSIGN && signs_differ ? -result : result;
 }
 
+/* The same choice, made on the bits so that it vectorises, where there are no modifiers. */
+static inline uint64_t pick_bits(const data_type *type, uint64_t a, uint64_t b, bool wants_greater)
+{
+    uint64_t magnitudes = type->mask >> 1;
+    uint64_t sign = magnitudes + 1;
+    uint64_t a_order = a & sign ? ~a & magnitudes : (a & magnitudes) | sign;
+    uint64_t b_order = b & sign ? ~b & magnitudes : (b & magnitudes) | sign;
+    uint64_t of_numbers = (a_order > b_order) == wants_greater ? a : b;
+    uint64_t if_b_is_nan = (a & magnitudes) > type->overflow ? magnitudes : a;
+    uint64_t if_b_is_number = (a & magnitudes) > type->overflow ? b : of_numbers;
+
+    return (b & magnitudes) > type->overflow ? if_b_is_nan : if_b_is_number;
+}
+
+static inline uint64_t pick_pairs(const data_type *half, uint64_t a, uint64_t b, bool wants_greater)
+{
+    return pack_pair(half, pick_bits(half, a, b, wants_greater),
+                     pick_bits(half, a >> half->bits, b >> half->bits, wants_greater));
+}
+
 static double fused(const instruction *in, double x, double y, double z)
 {
     const data_type *scalar = in->type->element ? in->type->element : in->type;
@@ -90,6 +110,7 @@ FOR_F32(negate_f32, -x)
 FOR_F32(absolute_f32, fabsf(x))
 FOR_F32(reciprocal_f32, 1 / x)
 FOR_F32(square_root_f32, sqrtf(x))
+FOR_F32(reciprocal_root_f32, (float)(1 / sqrt((double)x)))
 FOR_F32(exponential_f32, exp2f(x))
 
 FOR_ANY_FLOAT(add, x + y)
@@ -110,6 +131,10 @@ FOR_ANY_FLOAT(sine, sin(x))
 FOR_ANY_FLOAT(cosine, cos(x))
 FOR_ANY_FLOAT(hyperbolic_tangent, tanh(x))
 
+VECTORISED(plain_minimum, pick_bits(type, a, b, false))
+VECTORISED(plain_maximum, pick_bits(type, a, b, true))
+VECTORISED(plain_minimum_of_pairs, pick_pairs(type->element, a, b, false))
+VECTORISED(plain_maximum_of_pairs, pick_pairs(type->element, a, b, true))
 VECTORISED(copy_sign, (a & ~(type->mask >> 1)) | (b & type->mask >> 1))
 
 enum {
@@ -134,7 +159,12 @@ const form float_forms[] = {
     {"abs", KIND_F32, .run = absolute_f32, .flags = FLAG_FTZ},
     {"rcp", KIND_F32, .run = reciprocal_f32, .flags = FLAG_FTZ},
     {"sqrt", KIND_F32, .run = square_root_f32, .flags = FLAG_FTZ},
+    {"rsqrt", KIND_F32, .run = reciprocal_root_f32, .flags = FLAG_FTZ},
     {"ex2", KIND_F32, .run = exponential_f32, .flags = FLAG_FTZ},
+    {"min", KIND_FLOAT, .run = plain_minimum, .fits = has_two_sources},
+    {"max", KIND_FLOAT, .run = plain_maximum, .fits = has_two_sources},
+    {"min", KIND_FLOAT_PAIR, .run = plain_minimum_of_pairs},
+    {"max", KIND_FLOAT_PAIR, .run = plain_maximum_of_pairs},
 
     {"add", FLOATS, .run = add, .flags = CLAMPS, .fits = has_one_type},
     {"sub", FLOATS, .run = subtract, .flags = CLAMPS, .fits = has_one_type},

@@ -72,6 +72,12 @@ static inline lane_mask named_members(const warp *w, const instruction *in, lane
     return members;
 }
 
+/* For tables of forms. */
+static inline bool has_two_sources(const instruction *in)
+{
+    return in->operand_count == 3;
+}
+
 /* atomic.c: what `atom`, `red` and `redux` make of an old value and their operands. */
 uint64_t combine(const instruction *in, uint64_t old, uint64_t b, uint64_t c);
 

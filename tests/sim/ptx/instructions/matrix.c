@@ -8,9 +8,6 @@ enum {
     TILE_ROWS = 8,
     LANES_PER_ROW = 4,
     ROW_BYTES = 16,
-    M = 16,
-    N = 8,
-    MAX_K = 32
 };
 
 /* Of a tile of 16-bit elements. */
@@ -90,31 +87,21 @@ HANDLER(move_transposed)
     write_lanes(w, in->operands[0], tile, lanes);
 }
 
-static double element_value(const data_type *type, uint64_t bits)
+/* Reads the element that starts at bit `shift` of each lane's register. */
+static void read_elements(const uint64_t *tile, const data_type *type, uint64_t shift,
+                          double values[restrict WARP_SIZE])
 {
     if (type->kind == KIND_INTEGER)
-        return (double)(int64_t)extend(type, bits);
-    return float_decode(type, bits, 0);
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+            values[lane] = (double)(int64_t)extend(type, tile[lane] >> shift);
+    else
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+            values[lane] = widen(type, tile[lane] >> shift);
 }
 
 static uint64_t element_bits(const data_type *type, double value)
 {
     return type->kind == KIND_INTEGER ? (uint64_t)(int64_t)value : float_encode(type, value, 0);
-}
-
-/* Spreads a tile over 8 rows of a factor, as its `step`th group of columns. */
-static void read_tile(const uint64_t *tile, const data_type *type, unsigned step,
-                      double (*rows)[MAX_K])
-{
-    unsigned per_lane = 32 / type->bits;
-
-    for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
-        unsigned column = (step * LANES_PER_ROW + lane % LANES_PER_ROW) * per_lane;
-
-        for (unsigned i = 0; i < per_lane; i++)
-            rows[lane / LANES_PER_ROW][column + i] =
-                element_value(type, tile[lane] >> i * type->bits);
-    }
 }
 
 /* A lane has 4 elements of the sum: in 4 registers, or in pairs in 2. */
@@ -129,39 +116,66 @@ static unsigned step_count(const instruction *in)
     return (in->operand_count - 2 * sum_registers(in)) / 3;
 }
 
+/* Of one lane's elements of the sum, 0 and 1 are neighbours in the upper tile, and 2 and 3 in the
+ * lower. */
+typedef double sum_fragments[4][WARP_SIZE];
+
+/* Multiplies one element from each lane of a tile of A by one from each lane of a tile of B. A tile
+ * of B holds its columns as rows, so both have the same 4 positions along K. */
+static void accumulate(double *restrict even, double *restrict odd, const double *a,
+                       const double *b)
+{
+    for (unsigned k = 0; k < LANES_PER_ROW; k++) {
+        for (unsigned r = 0; r < TILE_ROWS; r++) {
+            for (unsigned pair = 0; pair < LANES_PER_ROW; pair++) {
+                double left = a[r * LANES_PER_ROW + k];
+
+                even[r * LANES_PER_ROW + pair] += left * b[2 * pair * LANES_PER_ROW + k];
+                odd[r * LANES_PER_ROW + pair] += left * b[(2 * pair + 1) * LANES_PER_ROW + k];
+            }
+        }
+    }
+}
+
+static void multiply_step(const warp *w, const instruction *in, unsigned step, sum_fragments sums)
+{
+    unsigned first_a = sum_registers(in) + 2 * step;
+    const uint64_t *b_tile = operand_row(w, in, sum_registers(in) + 2 * step_count(in) + step);
+    double a[WARP_SIZE];
+    double b[WARP_SIZE];
+
+    for (unsigned shift = 0; shift < 32; shift += in->source_type->bits) {
+        read_elements(b_tile, in->third_type, shift, b);
+        for (size_t tile = 0; tile < 2; tile++) {
+            read_elements(operand_row(w, in, first_a + tile), in->source_type, shift, a);
+            accumulate(sums[2 * tile], sums[2 * tile + 1], a, b);
+        }
+    }
+}
+
 /* D = A x B + C, with A of 16 x K and B of K x 8. The operands are D, A, B and C. */
 HANDLER(multiply_matrices)
 {
-    unsigned steps = step_count(in);
-    unsigned depth = steps * LANES_PER_ROW * 32 / in->source_type->bits;
-    unsigned first_a = sum_registers(in);
-    unsigned first_b = first_a + 2 * steps;
-    unsigned first_c = first_b + steps;
-    unsigned per_register = 4 / sum_registers(in);
-    double a[M][MAX_K] = {0};
-    double b_transposed[N][MAX_K] = {0};
+    const data_type *type = in->type;
+    unsigned first_c = in->operand_count - sum_registers(in);
+    unsigned per_register = 32 / type->bits;
+    sum_fragments sums;
     row results[4] = {0};
 
     if (!warp_gather(w, ALL_LANES))
         return;
-    for (unsigned step = 0; step < steps; step++) {
-        read_tile(operand_row(w, in, first_a + 2 * step), in->source_type, step, a);
-        read_tile(operand_row(w, in, first_a + 2 * step + 1), in->source_type, step, a + TILE_ROWS);
-        read_tile(operand_row(w, in, first_b + step), in->third_type, step, b_transposed);
-    }
+    for (unsigned i = 0; i < 4; i++)
+        read_elements(operand_row(w, in, first_c + i / per_register), type,
+                      (uint64_t)(i % per_register) * type->bits, sums[i]);
+    for (unsigned step = 0; step < step_count(in); step++)
+        multiply_step(w, in, step, sums);
+
     for (unsigned i = 0; i < 4; i++) {
-        const uint64_t *addends = operand_row(w, in, first_c + i / per_register);
-        unsigned shift = i % per_register * in->type->bits;
+        uint64_t *result = results[i / per_register];
+        unsigned shift = i % per_register * type->bits;
 
-        for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
-            const double *left = a[lane / LANES_PER_ROW + i / 2 * TILE_ROWS];
-            const double *right = b_transposed[lane % LANES_PER_ROW * 2 + i % 2];
-            double total = element_value(in->type, addends[lane] >> shift);
-
-            for (unsigned k = 0; k < depth; k++)
-                total += left[k] * right[k];
-            results[i / per_register][lane] |= element_bits(in->type, total) << shift;
-        }
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+            result[lane] |= element_bits(type, sums[i][lane]) << shift;
     }
     for (unsigned i = 0; i < sum_registers(in); i++)
         write_lanes(w, in->operands[i], results[i], lanes);

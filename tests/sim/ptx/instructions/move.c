@@ -88,11 +88,6 @@ static bool unpacks(const instruction *in)
     return in->unpacks && in->operand_count > 2;
 }
 
-static bool has_two_sources(const instruction *in)
-{
-    return in->operand_count == 3;
-}
-
 const form move_forms[] = {
     {"mov", KIND_INTEGER, .run = read_clock, .fits = reads_clock},
     {"mov", KIND_ANY, .run = move, .fits = has_one_source},
