@@ -174,6 +174,40 @@ TEST(variables_start_with_their_initialisers)
     assert_int_equal(buffer[0], 0xc0000000);
 }
 
+/* B selects the first of each lane's four bytes of A, which is the lane's number, negated in the
+ * lower tile. */
+TEST(a_matrix_product_gathers_rows_from_four_lanes)
+{
+    expect_success((test_kernel){.threads = 32,
+                                 .body =
+                                     "neg.s32 %r5, %thread;"
+                                     "mma.sync.aligned.m16n8k16.row.col.s32.s8.s8.s32"
+                                     "  {%r1, %r2, %r3, %r4}, {%thread, %r5}, {1}, {0, 1, 2, 3};"
+                                     "mov.b64 %out, {%r1, %r2, %r3, %r4};"});
+    for (int i = 0; i < 32; i++) {
+        int row_sum = i / 4 * 16 + 6;
+        uint16_t expected[] = {row_sum, row_sum + 1, 2 - row_sum, 3 - row_sum};
+
+        assert_memory_equal(&buffer[i], expected, sizeof expected);
+    }
+}
+
+TEST(a_tile_stored_plainly_is_loaded_transposed)
+{
+    expect_success(
+        (test_kernel){.threads = 32,
+                      .body = ".shared .align 16 .b16 tile[64]; mad.lo.u32 %r1, %thread, 16, tile;"
+                              "mad.lo.u32 %r2, %thread, 0x20002, 0x10000;"
+                              "stmatrix.sync.aligned.m8n8.x1.shared.b16 [%r1], {%r2};"
+                              "ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16 {%r3}, [%r1];"
+                              "cvt.u64.u32 %out, %r3;"});
+    for (int i = 0; i < 32; i++) {
+        int element = i % 4 * 16 + i / 4;
+
+        assert_int_equal(buffer[i], element | (element + 8) << 16);
+    }
+}
+
 TEST(instructions_and_global_bytes_are_counted)
 {
     enum {
@@ -254,6 +288,8 @@ int main(void)
         cmocka_unit_test(shared_memory_starts_as_nan_and_its_dynamic_part_comes_last),
         cmocka_unit_test(a_call_reaches_local_memory_by_a_generic_address),
         cmocka_unit_test(variables_start_with_their_initialisers),
+        cmocka_unit_test(a_matrix_product_gathers_rows_from_four_lanes),
+        cmocka_unit_test(a_tile_stored_plainly_is_loaded_transposed),
         cmocka_unit_test(instructions_and_global_bytes_are_counted),
         cmocka_unit_test(each_failure_has_its_status_and_says_where),
         cmocka_unit_test(what_is_not_reached_does_not_fail),
