@@ -93,3 +93,29 @@ $(SIM_LIB)/libcuda.so.1: $(call sim_objects,$(SIM_NATIVE),driver) \
 .PHONY: sim sim-native sim-programs
 sim: $(SIM)/ready-12 $(SIM)/ready-13 ## build the simulated GPU
 sim-native: $(SIM)/ready-$(SIM_NATIVE)
+
+# The programs that test the simulator. Those of CUDA 12 use per-thread default streams, so that
+# between them the two builds reach both twins of a function.
+SIM_PROGRAMS := $(addprefix 13/,strictness driver blas lt two_versions version_plugin.so) \
+                $(addprefix 12/,strictness version_plugin.so)
+SIM_NVCC_FLAGS_12 := --default-stream per-thread
+
+SIM_LINK_driver := -l:libcuda.so.1 -L$(SIM_LIB)
+SIM_LINK_blas := -lcublas
+SIM_LINK_lt := -lcublasLt
+SIM_LINK_version_plugin := -lcublas -shared -Xcompiler -fPIC
+
+sim_nvcc = $(if $(filter $(1),$(SIM_NATIVE)),$(NVCC),$(call sim_root,$(1))/bin/nvcc) -I. -std=c++17 \
+           -arch=compute_75 -cudart shared $(SIM_NVCC_FLAGS_$(1)) -L$(call sim_folder,$(1),lib) \
+           -Xlinker --enable-new-dtags,-rpath,$(call sim_folder,$(1),lib)
+
+define sim_program_rule
+$(SIM)/programs/$(1)/%$(2): tests/sim/programs/%.cu $(wildcard tests/sim/programs/*.h) | $(SIM)/ready-$(1)
+	@mkdir -p $$(@D)
+	$$(call sim_nvcc,$(1)) $$< $$(SIM_LINK_$$*) -o $$@
+endef
+
+$(foreach version,12 13,$(eval $(call sim_program_rule,$(version),)) \
+                        $(eval $(call sim_program_rule,$(version),.so)))
+
+sim-programs: sim $(addprefix $(SIM)/programs/,$(SIM_PROGRAMS))

@@ -10,6 +10,7 @@
 
 #define NS_PER_MS 1000000
 #define NS_PER_S  1000000000
+#define LONG_TURN 64
 
 typedef struct queue_item {
     work *job; /* NULL for a wait */
@@ -181,27 +182,35 @@ static bool can_run(CUstream stream, uint64_t submitted_by_ns)
            queue_reached(item->awaited);
 }
 
-/* Runs one item, if any can run. A stream tends to keep its turn, so that one can get far ahead. */
-static bool run_one(uint64_t submitted_by_ns)
+static CUstream pick_stream(uint64_t submitted_by_ns)
 {
-    static CUstream turn;
-    if (!turn || !can_run(turn, submitted_by_ns) || queue_random() % 8 == 0) {
-        turn = NULL;
-        for (size_t i = 0, candidates = 0; i < busy_count; i++) {
-            if (can_run(busy[i], submitted_by_ns) && queue_random() % ++candidates == 0)
-                turn = busy[i];
-        }
+    CUstream picked = NULL;
+    for (size_t i = 0, candidates = 0; i < busy_count; i++) {
+        if (can_run(busy[i], submitted_by_ns) && queue_random() % ++candidates == 0)
+            picked = busy[i];
     }
-    if (!turn)
+    return picked;
+}
+
+/* Gives a stream a turn, unless none can run. Most turns are one piece of work, so that streams
+ * interleave finely. The rest are long, so that one stream can get far ahead. */
+static bool take_turn(uint64_t submitted_by_ns, mark goal)
+{
+    CUstream stream = pick_stream(submitted_by_ns);
+    if (!stream)
         return false;
-    run_first(turn);
+    int left = queue_random() % 4 ? 1 : LONG_TURN;
+    while (left && can_run(stream, submitted_by_ns) && !(goal.stream && queue_reached(goal))) {
+        left -= stream->queue.first->job != NULL;
+        run_first(stream);
+    }
     return true;
 }
 
 static void run_until(mark point)
 {
     while (!queue_reached(point)) {
-        if (!run_one(UINT64_MAX))
+        if (!take_turn(UINT64_MAX, point))
             pthread_cond_wait(&work_done, &driver_lock);
     }
 }
@@ -242,7 +251,7 @@ static void *run_old_work(void *unused)
         nanosleep(&delay, NULL);
 
         pthread_mutex_lock(&driver_lock);
-        while (!driver_is_torn_down() && run_one(old))
+        while (!driver_is_torn_down() && take_turn(old, (mark){0}))
             continue;
         pthread_mutex_unlock(&driver_lock);
     }

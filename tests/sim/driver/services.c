@@ -30,14 +30,13 @@ static CUresult make_kernel(CUfunction *function, const char *name, native_kerne
 CUresult cuGetExportTable(const void **table, const CUuuid *id)
 {
     static const sim_services services = {make_kernel, memory_bytes};
-    static _Atomic bool explained;
+    static const uint8_t start_of_runtimes_id[] = {0x6B, 0xD5, 0xFB, 0x6C};
     if (memcmp(id, &SIM_SERVICES_ID, sizeof *id) == 0) {
         *table = &services;
         return CUDA_SUCCESS;
     }
-    if (!explained)
+    if (memcmp(id, start_of_runtimes_id, sizeof start_of_runtimes_id) == 0)
         sim_say("NVIDIA's own runtime cannot run on this driver; link with `nvcc -cudart shared`");
-    explained = true;
     *table = NULL;
     return CUDA_ERROR_NOT_SUPPORTED;
 }
