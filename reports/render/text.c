@@ -1,0 +1,181 @@
+/* The report as text, and the alerts and last word of `run`. */
+#include <inttypes.h>
+
+#include "reports/render/renderers.h"
+#include "reports/symbols/names.h"
+
+/* How much fits a screen. The JSON has the rest. */
+#define MOST_IN_FULL   3
+#define MOST_HEADLINES 10
+#define MOST_LISTED    3
+
+static nt_phrase say_totals(const nt_report *report)
+{
+    nt_totals totals = nt_trace_totals(report->trace);
+    nt_phrase phrase = nt_say_counted(totals.ops, "op");
+    if (totals.steps > 1)
+        nt_add(&phrase, " in ", "%s", nt_say_counted(totals.steps, "step").text);
+    if (report->trace->processes.count > 1)
+        nt_add(&phrase, " of ", "%zu processes", report->trace->processes.count);
+    for (int coverage = NT_EXACT; coverage >= NT_UNCHECKED; coverage--)
+        nt_add(&phrase, coverage == NT_EXACT ? ": " : ", ", "%s %s",
+               nt_say_count(totals.by_coverage[coverage]).text, nt_coverage_names[coverage]);
+    return phrase;
+}
+
+/* As it must be typed in a shell. */
+static nt_phrase say_folder(const nt_report *report)
+{
+    const char *folder = report->trace->folder;
+    const char *start = folder[0] == '-' ? "./" : "";
+    if (!strpbrk(folder, " \t\n'\"\\$`&|;<>()*?[]{}#~!"))
+        return nt_say("%s%s", start, folder);
+    nt_phrase quoted = nt_say("'%s", start);
+    for (; *folder; folder++)
+        nt_add(&quoted, "", *folder == '\'' ? "%c\\''" : "%c", *folder);
+    return nt_say("%s'", quoted.text);
+}
+
+static void print_more(const nt_page *page, size_t count, size_t shown)
+{
+    if (count > shown)
+        nt_print_entry(page, "", "and %zu more, which --format json lists", count - shown);
+}
+
+static void print_notes(const nt_page *page, const nt_report *report)
+{
+    const char *label = "not at fault";
+    if (report->found.skipped_steps) {
+        nt_print_entry(page, label, "%s skipped with non-finite gradients, as a loss scaler does",
+                       nt_say_counted(report->found.skipped_steps, "step").text);
+        label = "";
+    }
+    for (size_t i = 0; i < report->found.notes.count && i < MOST_LISTED; i++) {
+        nt_print_entry(page, label, "%s", nt_say_note(&report->found.notes.items[i]).text);
+        label = "";
+    }
+    print_more(page, report->found.notes.count, MOST_LISTED);
+}
+
+static void print_steps(const nt_page *page, const nt_report *report)
+{
+    const nt_numbering *numbering = nt_report_numbering(report);
+    nt_phrase start = {""};
+    if (numbering && numbering->site)
+        start = nt_say("; each begins at %s", nt_short_name(numbering->site->name).text);
+
+    if (!numbering)
+        nt_print_entry(page, "steps",
+                       "none were told apart; call nantrace_step(), or run with --step-on KERNEL");
+    else if (numbering->how == NT_STEPS_MARKED)
+        nt_print_entry(page, "steps", "marked by the program");
+    else if (numbering->how == NT_STEPS_BY_KERNEL)
+        nt_print_entry(page, "steps", "told by --step-on %s%s",
+                       numbering->glob ? numbering->glob : "", start.text);
+    else
+        nt_print_entry(page, "steps", "inferred from the ops that repeat%s", start.text);
+}
+
+static void print_unchecked(const nt_page *page, const nt_report *report)
+{
+    nt_tallies tallies = nt_report_unchecked(report);
+    for (size_t i = 0; i < tallies.count && i < MOST_LISTED; i++)
+        nt_print_entry(page, i ? "" : "unchecked", "%s x %s",
+                       nt_say_count(tallies.items[i].count).text,
+                       nt_short_name(tallies.items[i].name).text);
+    print_more(page, tallies.count, MOST_LISTED);
+    free(tallies.items);
+}
+
+static void print_gaps(const nt_page *page, const nt_report *report)
+{
+    for (size_t i = 0; i < report->gaps.count && i < MOST_HEADLINES; i++)
+        nt_print_entry(page, i ? "" : "incomplete", "%s", report->gaps.items[i].text);
+    print_more(page, report->gaps.count, MOST_HEADLINES);
+}
+
+static void print_without_finding(const nt_page *page, const nt_report *report, nt_verdict verdict)
+{
+    static const char *const sentences[] = {
+        [NT_UNOBSERVED] = "nothing was checked, so a fault would have gone unseen",
+        [NT_CLEAN] = "no NaN or Inf did harm",
+        [NT_WARNING] = "no fault was found, but one may lie in what the trace lacks",
+    };
+    nt_print_verdict(page, verdict);
+    nt_print(page, NT_PLAIN, ": %s", sentences[verdict]);
+    nt_end_line(page);
+    if (verdict == NT_UNOBSERVED) {
+        nt_print_entry(page, "why", "%s", nt_report_why_unobserved(report).text);
+        nt_print_entry(page, "try", "%s", nt_report_unobserved_remedy(report).text);
+    }
+}
+
+static void print_findings(const nt_page *page, const nt_report *report, bool brief)
+{
+    size_t count = report->found.findings.count;
+    for (size_t i = 0; i < count && i < MOST_HEADLINES; i++) {
+        const nt_finding *finding = report->found.findings.items[i];
+        nt_print_headline(page, report, finding);
+        if (i >= MOST_IN_FULL)
+            continue;
+        if (!brief || !finding->alerted)
+            nt_print_evidence(page, finding);
+        nt_print_aftermath(page, finding);
+    }
+    print_more(page, count, MOST_HEADLINES);
+    if (!count)
+        print_without_finding(page, report, nt_report_verdict(report));
+}
+
+void nt_render_text(nt_report *report, FILE *out)
+{
+    nt_page page = nt_page_on(out);
+    print_findings(&page, report, false);
+    print_notes(&page, report);
+    if (nt_trace_totals(report->trace).ops) {
+        nt_print_entry(&page, "checked", "%s", say_totals(report).text);
+        print_unchecked(&page, report);
+        print_steps(&page, report);
+    }
+    print_gaps(&page, report);
+    if (!report->found.findings.count)
+        return;
+
+    nt_moment moment = nt_finding_moment(report->found.findings.items[0]);
+    nt_print(&page, NT_PLAIN, "next: nantrace replay %s", say_folder(report).text);
+    if (moment.phase != NT_SETUP)
+        nt_print(&page, NT_PLAIN, " --step %" PRId64, moment.step);
+    nt_end_line(&page);
+}
+
+void nt_render_alert(nt_report *report, const nt_finding *finding, FILE *out)
+{
+    nt_page page = nt_page_on(out);
+    nt_print_headline(&page, report, finding);
+    nt_print_evidence(&page, finding);
+}
+
+void nt_render_summary(nt_report *report, FILE *out)
+{
+    nt_page page = nt_page_on(out);
+    nt_verdict verdict = nt_report_verdict(report);
+    if (verdict == NT_CLEAN) {
+        nt_print_verdict(&page, verdict);
+        nt_print(&page, NT_PLAIN, "; %s; trace in %s", say_totals(report).text,
+                 report->trace->folder);
+        nt_end_line(&page);
+        print_gaps(&page, report);
+        return;
+    }
+
+    print_findings(&page, report, true);
+    if (verdict == NT_UNOBSERVED)
+        print_unchecked(&page, report);
+    else
+        nt_print_entry(&page, "checked", "%s", say_totals(report).text);
+    print_gaps(&page, report);
+    if (verdict != NT_UNOBSERVED) {
+        nt_print(&page, NT_PLAIN, "next: nantrace report %s", say_folder(report).text);
+        nt_end_line(&page);
+    }
+}

@@ -1,0 +1,71 @@
+/* What replay concludes: findings, and notes on the values that did no harm. */
+#ifndef NT_FINDINGS_H
+#define NT_FINDINGS_H
+
+#include "reports/replay/causes.h"
+#include "reports/trace/trace.h"
+
+/* An op that a value passed through. */
+typedef struct {
+    const nt_op *op;
+    nt_kind kind; /* that it wrote, or read if the chain ends in it */
+    uint64_t gap; /* ops before it that the trace leaves out */
+} nt_hop;
+
+struct nt_finding {
+    nt_verdict severity; /* NT_FAULT or NT_WARNING */
+    nt_origin origin;
+    nt_diagnosis diagnosis;
+    NT_LIST(nt_hop) chain; /* after the origin, to the symptom or to an unchecked op */
+    bool chain_broken;     /* nothing links the origin to the chain but the order of events */
+
+    const nt_way *symptom;          /* the first; NULL for a warning */
+    NT_LIST(const nt_way *) ways;   /* all of them */
+    bool reached_loss_in_same_step; /* so its phase is forward */
+    bool alerted;
+};
+
+typedef enum {
+    NT_NOTE_OVERFLOW,
+    NT_NOTE_MASK,
+    NT_NOTE_INPUT,
+    NT_NOTE_OTHER,
+    NT_NOTE_TYPE_COUNT
+} nt_note_type;
+
+/* A site whose values were not traced to any symptom, and its first such value. */
+typedef struct {
+    nt_note_type type;
+    nt_origin origin;
+} nt_note;
+
+typedef struct {
+    NT_LIST(nt_finding *) findings; /* faults by their first symptom, then warnings */
+    NT_LIST(nt_note) notes;
+    uint64_t skipped_steps;
+
+    nt_map findings_by_site, excused_sites; /* by a site's key */
+    nt_map scalings;                        /* by process; private to symptoms.c */
+} nt_findings;
+
+/* In symptoms.c: these follow the trace as it is read. */
+nt_listener nt_findings_listener(nt_findings *findings);
+void nt_judge_held_ways(nt_findings *findings);
+void nt_forget_held_ways(nt_findings *findings);
+
+/* In fates.c: adds the warnings and the notes, once all symptoms are known. */
+void nt_judge_the_rest(nt_findings *findings, const nt_trace *trace);
+
+/* In fates.c: the overflow that last passed out of sight before this op, or NULL. */
+const nt_lineage *nt_last_escape_before(const nt_op *op);
+
+/* Adds a symptom, to the finding of its origin's site if there is one. */
+void nt_add_fault(nt_findings *findings, const nt_way *way, const nt_lineage *value);
+void nt_add_warning(nt_findings *findings, const nt_lineage *escaped);
+void nt_findings_free(nt_findings *findings);
+
+nt_moment nt_finding_moment(const nt_finding *finding);
+uint64_t nt_finding_count(const nt_finding *finding); /* of symptoms, with repeats */
+int64_t nt_finding_last_step(const nt_finding *finding);
+
+#endif

@@ -1,0 +1,135 @@
+/* An op and its operands, as docs/trace-format.md defines them. */
+#ifndef NT_REPORTS_OP_H
+#define NT_REPORTS_OP_H
+
+#include "kernels/format.h"
+#include "reports/trace/fields.h"
+
+#define NT_KIND(kind) ((nt_kinds)(1U << (kind)))
+#define NT_INFS       (NT_KIND(NT_POS_INF) | NT_KIND(NT_NEG_INF))
+
+#define NT_NO_NUMBER INT64_MIN
+
+typedef enum {
+    NT_READ,
+    NT_WRITE,
+    NT_UPDATE,
+    NT_ACCESS_COUNT
+} nt_access;
+
+typedef enum {
+    NT_UNCHECKED,
+    NT_INFERRED,
+    NT_EXACT,
+    NT_COVERAGE_COUNT
+} nt_coverage;
+
+typedef enum {
+    NT_NO_PHASE,
+    NT_SETUP,
+    NT_FORWARD,
+    NT_BACKWARD,
+    NT_OPTIMIZER,
+    NT_PHASE_COUNT
+} nt_phase;
+
+/* What a non-finite value can reach: a tensor with a role, a check or a read-back. */
+typedef enum {
+    NT_NO_ROLE,
+    NT_LOSS,
+    NT_PARAMETER,
+    NT_GRADIENT,
+    NT_OPTIMIZER_STATE,
+    NT_MODULE_BUFFER,
+    NT_CHECK,
+    NT_READ_BACK,
+    NT_ROLE_COUNT
+} nt_role;
+
+extern const char *const nt_access_names[NT_ACCESS_COUNT];
+extern const char *const nt_coverage_names[NT_COVERAGE_COUNT];
+extern const char *const nt_phase_names[NT_PHASE_COUNT];
+extern const char *const nt_role_names[NT_ROLE_COUNT];
+
+/* An operand's statistics, before or after the op. */
+typedef struct {
+    nt_stats stats;
+    nt_integers first_bad;
+} nt_scan;
+
+typedef struct {
+    uint64_t op, operand;
+} nt_writer;
+
+/* Where one kind of non-finite value in an input came from. */
+typedef struct {
+    NT_LIST(nt_writer) from;
+    nt_integers births;
+    uint64_t hops;
+    bool unwritten, suspected, doubtful;
+} nt_carry;
+
+typedef struct {
+    char *arg, *name; /* `name` may be NULL */
+    int64_t index;    /* in a list argument, else -1 */
+    nt_role role;
+    nt_access access;
+    nt_format format;
+    nt_integers sizes;
+    uint64_t buffer, writer;
+    bool guessed, inferred;
+    nt_scan *before, *after; /* NULL if not checked */
+    nt_carry *carries[NT_KIND_COUNT];
+    nt_kinds stale, wrote, born;
+
+    struct nt_memo *memo; /* replay's; freed with the op */
+} nt_operand;
+
+typedef struct {
+    char *name;
+    char *text; /* NULL for a number */
+    double value;
+} nt_scalar;
+
+typedef struct {
+    struct nt_process *process;
+    struct nt_site *site;
+    uint64_t id;
+    uint64_t line; /* of its record */
+
+    /* As written. A later record may override them: ask nt_op_moment(). */
+    int64_t step, number;
+    nt_phase phase;
+
+    nt_coverage coverage;
+    char *why_unchecked;
+    bool raced, failed, pairwise;
+    NT_LIST(nt_operand) operands;
+    NT_LIST(nt_scalar) scalars;
+
+    bool kept; /* until the trace is closed; other ops leave when the window moves on */
+} nt_op;
+
+/* NULL if the record lacks what every op has. */
+nt_op *nt_op_parse(const cJSON *record, struct nt_process *process, uint64_t line);
+void nt_op_free(void *op);
+
+bool nt_op_is_finite(const nt_op *op);
+const nt_scalar *nt_op_scalar(const nt_op *op, const char *name);
+
+/* The declared name, else the argument's. */
+const char *nt_operand_label(const nt_operand *operand);
+
+static inline nt_kinds nt_scan_kinds(const nt_scan *scan)
+{
+    return scan ? nt_stats_kinds(&scan->stats) : 0;
+}
+
+static inline double nt_scan_magnitude(const nt_scan *scan)
+{
+    return scan ? nt_stats_magnitude(&scan->stats) : 0;
+}
+
+bool nt_scan_has_finite(const nt_scan *scan);
+
+#endif

@@ -1,0 +1,127 @@
+/* What one process's file has said so far. */
+#ifndef NT_REPORTS_PROCESS_H
+#define NT_REPORTS_PROCESS_H
+
+#include "reports/symbols/symbols.h"
+#include "reports/trace/op.h"
+
+typedef enum {
+    NT_OTHER_SOURCE,
+    NT_CUBLAS,
+    NT_LAUNCH,
+    NT_COPY,
+    NT_MEMSET,
+    NT_GRAPH,
+    NT_API,
+} nt_source;
+
+typedef struct {
+    int64_t step;
+    double magnitude;
+    nt_kinds kinds;
+} nt_point;
+
+/* The greatest magnitude that a site wrote to one argument, step by step. */
+typedef struct {
+    char *arg;
+    nt_map points; /* by step + 1 */
+} nt_history;
+
+typedef struct nt_site {
+    nt_source source;
+    char *name;   /* demangled, without return type and parameters */
+    char *module; /* NULL outside any */
+    nt_addresses stack;
+    uint64_t key; /* equal for the same place in another process */
+    NT_LIST(nt_history) histories;
+    uint64_t unchecked;          /* ops, by the last `coverage` record */
+    const nt_op *first_negative; /* the first op that gave birth to -Inf */
+} nt_site;
+
+typedef enum {
+    NT_NO_STEPS,
+    NT_STEPS_MARKED,
+    NT_STEPS_BY_KERNEL,
+    NT_STEPS_INFERRED,
+    NT_STEPS_HOW_COUNT
+} nt_steps_how;
+
+extern const char *const nt_steps_how_names[NT_STEPS_HOW_COUNT];
+
+/* A `steps` record. */
+typedef struct {
+    nt_steps_how how;
+    const nt_site *site;
+    char *glob;
+    int64_t step;
+    nt_integers starts;
+    uint64_t line;
+} nt_numbering;
+
+/* A `step` record. */
+typedef struct {
+    int64_t step;
+    uint64_t ops;
+    bool whole, updated;
+    nt_integers ways;
+} nt_step;
+
+/* A `reached` record, with its repeats. */
+typedef struct {
+    uint64_t id;
+    nt_op *op;
+    nt_operand *operand;
+    nt_role what;
+    nt_kinds kinds;
+    double time;
+    uint64_t count;
+    int64_t last_step;
+} nt_way;
+
+typedef struct {
+    uint64_t ops, by_coverage[NT_COVERAGE_COUNT];
+    uint64_t dropped, unwritten, steps;
+} nt_totals;
+
+typedef struct {
+    char *message;
+    bool stopped;
+} nt_trouble;
+
+typedef struct nt_process {
+    const char *path; /* of its file */
+    char *host, *program, *device;
+    uint64_t pid, rank;
+    double capability; /* of its first device; 0 if unknown */
+
+    nt_map objects, sites, ops, ways;
+    NT_LIST(nt_numbering) numberings;
+    NT_LIST(nt_trouble) troubles;
+
+    nt_map whole_steps;              /* by step + 1, to the process itself */
+    int64_t first_ended, last_ended; /* the steps that have a record; both -1 if none */
+
+    nt_totals reported, written; /* by the last `coverage` record, and by counting `op` records */
+    bool knows_parameters;
+    bool ended;
+} nt_process;
+
+/* When an op ran. Set-up belongs to step 0. */
+typedef struct {
+    int64_t step, number;
+    nt_phase phase;
+} nt_moment;
+
+nt_process *nt_process_new(const char *path);
+void nt_process_free(nt_process *process);
+void nt_site_forget_histories(nt_site *site);
+
+/* The op with this id, which is kept from now on; NULL if it is not in memory. */
+nt_op *nt_process_op(const nt_process *process, uint64_t id);
+
+nt_totals nt_process_totals(const nt_process *process);
+const nt_numbering *nt_process_numbering(const nt_process *process); /* the last; may be NULL */
+nt_moment nt_op_moment(const nt_op *op);
+nt_history *nt_site_history(const nt_site *site, const char *arg); /* may be NULL */
+
+#endif

@@ -1,0 +1,358 @@
+/* One function for each type of record. Each returns false if its record makes no sense. */
+#include "reports/symbols/names.h"
+#include "reports/trace/trace.h"
+
+typedef struct {
+    nt_trace *trace;
+    nt_trace_file *file;
+    nt_process *process;
+} reader;
+
+static const char *const source_names[] = {
+    [NT_CUBLAS] = "cublas", [NT_LAUNCH] = "launch", [NT_COPY] = "copy",
+    [NT_MEMSET] = "memset", [NT_GRAPH] = "graph",   [NT_API] = "api",
+};
+
+static bool take_process(const reader *in, const cJSON *record)
+{
+    if (in->file->records)
+        return false;
+    in->process->host = nt_copy_field(record, "host");
+    in->process->program = nt_copy_field(record, "program");
+    in->process->pid = nt_integer_field(record, "pid");
+    in->process->rank = nt_integer_field(record, "rank");
+    return true;
+}
+
+static bool take_device(const reader *in, const cJSON *record)
+{
+    const char *capability = nt_text_field(record, "capability");
+    if (!in->process->device) {
+        in->process->device = nt_copy_field(record, "name");
+        in->process->capability = capability ? strtod(capability, NULL) : 0;
+    }
+    return true;
+}
+
+static bool take_object(const reader *in, const cJSON *record)
+{
+    uint64_t id = nt_integer_field(record, "id");
+    const char *path = nt_text_field(record, "path");
+    if (!id)
+        return false;
+    nt_object *object =
+        nt_symbols_object(in->trace->symbols, path ? path : "?", nt_text_field(record, "build_id"));
+    nt_map_put(&in->process->objects, id, object);
+    return true;
+}
+
+static void take_stack(const reader *in, nt_site *site, const cJSON *frame)
+{
+    for (; frame; frame = frame->next) {
+        nt_address address = {
+            .object = nt_map_get(&in->process->objects, nt_integer_field(frame, "object")),
+            .offset = nt_address_field(frame, "address"),
+        };
+        if (!address.object)
+            continue; /* code made at run time */
+        NT_APPEND(site->stack, address);
+        site->key = nt_hash_text(site->key, address.object->path);
+        site->key = nt_hash(site->key, &address.offset, sizeof address.offset);
+    }
+}
+
+static bool take_site(const reader *in, const cJSON *record)
+{
+    uint64_t id = nt_integer_field(record, "id");
+    const char *name = nt_text_field(record, "name");
+    if (!id || nt_map_get(&in->process->sites, id))
+        return false;
+
+    nt_site *site = XCNEW(nt_site);
+    site->source = NT_CHOICE_FIELD(record, "source", source_names);
+    site->name = nt_demangle(name ? name : "(unnamed)");
+    site->module = nt_copy_field(record, "module");
+    site->key = nt_hash_text(nt_hash_text(0, site->name), site->module);
+    take_stack(in, site, nt_first_item(record, "stack"));
+    nt_map_put(&in->process->sites, id, site);
+    return true;
+}
+
+/* The op takes the place of the oldest in the window, which is forgotten unless it was cited. */
+static void enter_window(nt_trace *trace, nt_op *op)
+{
+    nt_op *oldest = trace->window[trace->window_next];
+    if (oldest && !oldest->kept) {
+        nt_map_remove(&oldest->process->ops, oldest->id);
+        nt_op_free(oldest);
+    }
+    trace->window[trace->window_next] = op;
+    trace->window_next = (trace->window_next + 1) % NT_WINDOW;
+}
+
+static void learn_from_operand(nt_op *op, const nt_operand *operand)
+{
+    if (operand->role == NT_PARAMETER)
+        op->process->knows_parameters = true;
+
+    const nt_op *first = op->site->first_negative;
+    if (operand->born & NT_KIND(NT_NEG_INF) && (!first || op->id < first->id)) {
+        op->site->first_negative = op;
+        op->kept = true;
+    }
+    for (int kind = 0; kind < NT_KIND_COUNT; kind++) {
+        const nt_carry *carry = operand->carries[kind];
+        for (size_t i = 0; carry && i < carry->from.count; i++)
+            nt_process_op(op->process, carry->from.items[i].op); /* keeps it */
+    }
+}
+
+static bool take_op(const reader *in, const cJSON *record)
+{
+    if (nt_map_get(&in->process->ops, nt_integer_field(record, "id")))
+        return false;
+    nt_op *op = nt_op_parse(record, in->process, in->file->line);
+    if (!op)
+        return false;
+
+    op->kept = !nt_op_is_finite(op);
+    for (size_t i = 0; i < op->operands.count; i++)
+        learn_from_operand(op, &op->operands.items[i]);
+    nt_map_put(&in->process->ops, op->id, op);
+    in->process->written.ops++;
+    in->process->written.by_coverage[op->coverage]++;
+    if (!op->kept)
+        enter_window(in->trace, op);
+    return true;
+}
+
+static void forget_steps(nt_process *process)
+{
+    nt_site *site;
+    for (uint64_t id = 0; (site = nt_map_next(&process->sites, &id));)
+        nt_site_forget_histories(site);
+    nt_map_clear(&process->whole_steps, NULL);
+    process->first_ended = process->last_ended = -1;
+}
+
+static bool take_steps(const reader *in, const cJSON *record)
+{
+    nt_numbering numbering = {
+        .how = NT_CHOICE_FIELD(record, "how", nt_steps_how_names),
+        .site = nt_map_get(&in->process->sites, nt_integer_field(record, "site")),
+        .glob = nt_copy_field(record, "glob"),
+        .step = (int64_t)nt_integer_field(record, "step"),
+        .starts = nt_integers_field(record, "starts"),
+        .line = in->file->line,
+    };
+    NT_APPEND(in->process->numberings, numbering);
+    if (numbering.step == 0)
+        forget_steps(in->process);
+    return true;
+}
+
+static bool take_step(const reader *in, const cJSON *record)
+{
+    if (!nt_is_integer(nt_field(record, "step")))
+        return false;
+    nt_step step = {
+        .step = (int64_t)nt_integer_field(record, "step"),
+        .ops = nt_integer_field(record, "ops"),
+        .whole = nt_flag_field(record, "whole"),
+        .updated = nt_flag_field(record, "updated"),
+        .ways = nt_integers_field(record, "ways"),
+    };
+    nt_process *process = in->process;
+    if (process->first_ended < 0)
+        process->first_ended = step.step;
+    process->last_ended = step.step;
+    if (step.whole)
+        nt_map_put(&process->whole_steps, step.step + 1, process);
+
+    for (size_t i = 0; i < step.ways.count; i++) {
+        nt_way *way = nt_map_get(&process->ways, step.ways.items[i]);
+        if (way && way->last_step < step.step)
+            way->last_step = step.step;
+    }
+    in->trace->listener.step_ended(in->trace->listener.context, process, &step);
+    free(step.ways.items);
+    return true;
+}
+
+static void take_point(nt_history *history, const cJSON *triple)
+{
+    uint64_t step = nt_as_integer(cJSON_GetArrayItem(triple, 0));
+    nt_point *point = nt_map_get(&history->points, step + 1);
+    if (!point) {
+        point = XNEW(nt_point);
+        nt_map_put(&history->points, step + 1, point);
+    }
+    *point = (nt_point){.step = (int64_t)step,
+                        .magnitude = nt_as_finite(cJSON_GetArrayItem(triple, 1)),
+                        .kinds = nt_as_kinds(cJSON_GetArrayItem(triple, 2))};
+}
+
+static bool take_history(const reader *in, const cJSON *record)
+{
+    nt_site *site = nt_map_get(&in->process->sites, nt_integer_field(record, "site"));
+    const char *arg = nt_text_field(record, "arg");
+    if (!site || !arg)
+        return false;
+    if (!nt_site_history(site, arg))
+        NT_APPEND(site->histories, (nt_history){.arg = xstrdup(arg)});
+
+    nt_history *history = nt_site_history(site, arg);
+    for (const cJSON *point = nt_first_item(record, "points"); point; point = point->next)
+        take_point(history, point);
+    return true;
+}
+
+static bool take_reached(const reader *in, const cJSON *record)
+{
+    uint64_t id = nt_integer_field(record, "way");
+    uint64_t operand = nt_integer_field(record, "operand");
+    nt_op *op = nt_process_op(in->process, nt_integer_field(record, "op"));
+    nt_kinds kinds = nt_as_kinds(nt_field(record, "kinds"));
+    if (!id || nt_map_get(&in->process->ways, id) || !op || operand >= op->operands.count || !kinds)
+        return false;
+
+    nt_way *way = XNEW(nt_way);
+    *way = (nt_way){
+        .id = id,
+        .op = op,
+        .operand = &op->operands.items[operand],
+        .what = NT_CHOICE_FIELD(record, "what", nt_role_names),
+        .kinds = kinds,
+        .time = nt_finite_field(record, "time"),
+        .count = 1,
+    };
+    nt_map_put(&in->process->ways, id, way);
+    in->trace->listener.reached(in->trace->listener.context, way);
+    return true;
+}
+
+static bool take_repeat(const reader *in, const cJSON *record)
+{
+    nt_way *way = nt_map_get(&in->process->ways, nt_integer_field(record, "way"));
+    uint64_t count = nt_integer_field(record, "count");
+    if (!way || !count)
+        return false;
+    way->count = count;
+    way->last_step = (int64_t)nt_integer_field(record, "last_step");
+    return true;
+}
+
+static bool take_coverage(const reader *in, const cJSON *record)
+{
+    nt_totals *totals = &in->process->reported;
+    totals->ops = nt_integer_field(record, "ops");
+    totals->dropped = nt_integer_field(record, "dropped");
+    totals->unwritten = nt_integer_field(record, "unwritten");
+    totals->steps = nt_integer_field(record, "steps");
+    for (int coverage = 0; coverage < NT_COVERAGE_COUNT; coverage++)
+        totals->by_coverage[coverage] = nt_integer_field(record, nt_coverage_names[coverage]);
+
+    for (const cJSON *pair = nt_first_item(record, "unchecked_sites"); pair; pair = pair->next) {
+        nt_site *site = nt_map_get(&in->process->sites, nt_as_integer(cJSON_GetArrayItem(pair, 0)));
+        if (site)
+            site->unchecked = nt_as_integer(cJSON_GetArrayItem(pair, 1));
+    }
+    return true;
+}
+
+static bool take_trouble(const reader *in, const cJSON *record)
+{
+    const char *message = nt_text_field(record, "message");
+    nt_trouble trouble = {.message = xstrdup(message ? message : "no reason was given"),
+                          .stopped = nt_flag_field(record, "stopped")};
+    NT_APPEND(in->process->troubles, trouble);
+    return true;
+}
+
+static bool take_end(const reader *in, const cJSON *record)
+{
+    (void)record;
+    in->process->ended = true;
+    return true;
+}
+
+static bool take_run(const reader *in, const cJSON *record)
+{
+    (void)record;
+    in->trace->run.file = in->file;
+    return true;
+}
+
+static bool take_exit(const reader *in, const cJSON *record)
+{
+    nt_run *run = &in->trace->run;
+    free(run->hint);
+    run->hint = nt_copy_field(record, "hint");
+    run->exited = true;
+    run->stopped = nt_flag_field(record, "stopped");
+    run->status = nt_integer_field(record, "status");
+    run->signal = nt_integer_field(record, "signal");
+    return true;
+}
+
+static bool take_symbol(const reader *in, const cJSON *record)
+{
+    return nt_symbols_load(in->trace->symbols, record);
+}
+
+typedef struct {
+    const char *type;
+    bool (*take)(const reader *in, const cJSON *record);
+    bool of_process; /* else of run.jsonl */
+    bool opens_file;
+} record_type;
+
+static const record_type record_types[] = {
+    {"op", take_op, true, false},
+    {"process", take_process, true, true},
+    {"device", take_device, true, false},
+    {"object", take_object, true, false},
+    {"site", take_site, true, false},
+    {"steps", take_steps, true, false},
+    {"step", take_step, true, false},
+    {"history", take_history, true, false},
+    {"reached", take_reached, true, false},
+    {"repeat", take_repeat, true, false},
+    {"coverage", take_coverage, true, false},
+    {"trouble", take_trouble, true, false},
+    {"end", take_end, true, false},
+    {"run", take_run, false, true},
+    {"exit", take_exit, false, false},
+    {"symbol", take_symbol, false, false},
+};
+
+static const record_type *type_named(const char *name)
+{
+    for (size_t i = 0; name && i < NT_COUNT(record_types); i++) {
+        if (strcmp(name, record_types[i].type) == 0)
+            return &record_types[i];
+    }
+    return NULL;
+}
+
+nt_record_outcome nt_take_record(nt_trace *trace, nt_trace_file *file, const cJSON *record)
+{
+    const char *name = nt_text_field(record, "type");
+    const record_type *type = type_named(name);
+    if (!type)
+        return name || !file->records ? NT_RECORD_UNKNOWN : NT_RECORD_DAMAGED;
+    if (type->opens_file && nt_finite_field(record, "version") > NT_TRACE_VERSION)
+        return NT_RECORD_TOO_NEW;
+
+    if (type->of_process && !file->process) {
+        file->process = nt_process_new(file->path);
+        NT_APPEND(trace->processes, file->process);
+    }
+    if (file->process)
+        file->process->ended = false; /* an exec that failed leaves an `end` in the middle */
+
+    bool lost_its_head = !type->opens_file && !file->records && !file->damaged;
+    bool taken = type->take(&(reader){trace, file, file->process}, record);
+    file->records++;
+    return taken && !lost_its_head ? NT_RECORD_TAKEN : NT_RECORD_DAMAGED;
+}

@@ -1,0 +1,235 @@
+/* Finds a trace's files and splits them into records. No file stays open: there may be thousands.
+ */
+#include "reports/trace/trace.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+typedef struct {
+    FILE *stream;
+    char *text;
+    size_t capacity;
+    ssize_t length;
+} line_reader;
+
+static bool open_lines(line_reader *lines, const char *path, off_t offset, nt_error *error)
+{
+    *lines = (line_reader){.stream = fopen(path, "re")};
+    if (!lines->stream)
+        return nt_fail(error, "cannot read %s: %s; check its permissions", path, strerror(errno));
+    fseeko(lines->stream, offset, SEEK_SET);
+    return true;
+}
+
+static bool next_line(line_reader *lines)
+{
+    lines->length = getline(&lines->text, &lines->capacity, lines->stream);
+    return lines->length > 0;
+}
+
+static bool close_lines(line_reader *lines, const char *path, nt_error *error)
+{
+    bool intact = !ferror(lines->stream) ||
+                  nt_fail(error, "cannot read %s: %s; check its disk", path, strerror(errno));
+    fclose(lines->stream);
+    free(lines->text);
+    return intact;
+}
+
+static bool is_blank(const line_reader *lines)
+{
+    size_t mark = nt_starts_with(lines->text, "\xef\xbb\xbf") ? 3 : 0;
+    return mark + strspn(lines->text + mark, " \t\r\n") == (size_t)lines->length;
+}
+
+static cJSON *parse_line(const line_reader *lines)
+{
+    bool holds_nul = strlen(lines->text) != (size_t)lines->length;
+    return holds_nul ? NULL : cJSON_ParseWithOpts(lines->text, NULL, true);
+}
+
+static void note_damage(nt_trace_file *file)
+{
+    if (file->damaged++ == 0)
+        file->first_damaged = file->line;
+}
+
+static bool take_line(nt_trace *trace, nt_trace_file *file, const line_reader *lines,
+                      nt_error *error)
+{
+    cJSON *record = parse_line(lines);
+    bool whole = lines->text[lines->length - 1] == '\n';
+    nt_record_outcome outcome =
+        cJSON_IsObject(record) ? nt_take_record(trace, file, record) : NT_RECORD_DAMAGED;
+    double version = nt_finite_field(record, "version");
+    cJSON_Delete(record);
+
+    if (outcome == NT_RECORD_TOO_NEW)
+        return nt_fail(error,
+                       "%s is a version %g trace, and this nantrace reads up to version %d; "
+                       "read it with a newer nantrace",
+                       file->path, version, NT_TRACE_VERSION);
+    if (outcome == NT_RECORD_DAMAGED && !whole)
+        file->torn = true;
+    else if (outcome == NT_RECORD_DAMAGED)
+        note_damage(file);
+    else if (outcome == NT_RECORD_UNKNOWN && !file->records && !file->damaged)
+        file->foreign = true;
+    return true;
+}
+
+static bool read_file(nt_trace *trace, nt_trace_file *file, bool last, nt_error *error)
+{
+    struct stat status;
+    if (file->foreign || stat(file->path, &status) != 0 || status.st_size <= file->offset)
+        return true;
+
+    line_reader lines;
+    if (!open_lines(&lines, file->path, file->offset, error))
+        return false;
+    bool taken = true;
+    while (!file->foreign && next_line(&lines)) {
+        if (!last && lines.text[lines.length - 1] != '\n')
+            break;
+        file->line++;
+        taken = is_blank(&lines) || take_line(trace, file, &lines, error);
+        if (!taken)
+            break;
+        file->offset += lines.length;
+    }
+    return close_lines(&lines, file->path, error) && taken;
+}
+
+static void add_file(nt_trace *trace, const char *name)
+{
+    uint64_t key = nt_hash_text(0, name);
+    if (nt_map_get(&trace->files_by_name, key))
+        return;
+
+    char *path = concat(trace->folder, "/", name, NULL);
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+        free(path);
+        return;
+    }
+    nt_trace_file *file = XCNEW(nt_trace_file);
+    file->path = path;
+    NT_APPEND(trace->files, file);
+    nt_map_put(&trace->files_by_name, key, file);
+}
+
+static int is_json_lines(const struct dirent *entry)
+{
+    return fnmatch("*.jsonl", entry->d_name, FNM_PERIOD) == 0;
+}
+
+static bool explain_folder(const char *folder, int cause, nt_error *error)
+{
+    if (cause == ENOENT)
+        return nt_fail(error,
+                       "there is no trace at %s; name a trace's folder, or make one with "
+                       "`nantrace run -- COMMAND`",
+                       folder);
+    if (cause == ENOTDIR)
+        return nt_fail(error, "%s is not a folder; name the folder that holds the .jsonl files",
+                       folder);
+    return nt_fail(error, "cannot read %s: %s; check its permissions", folder, strerror(cause));
+}
+
+static bool find_files(nt_trace *trace, nt_error *error)
+{
+    struct dirent **entries;
+    int count = scandir(trace->folder, &entries, is_json_lines, versionsort);
+    if (count < 0)
+        return explain_folder(trace->folder, errno, error);
+    for (int i = 0; i < count; i++) {
+        add_file(trace, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    return true;
+}
+
+nt_trace *nt_trace_open(const char *folder, nt_listener listener, nt_error *error)
+{
+    size_t length = strlen(folder);
+    while (length > 1 && folder[length - 1] == '/')
+        length--;
+
+    nt_trace *trace = XCNEW(nt_trace);
+    trace->folder = xstrndup(folder, length);
+    trace->listener = listener;
+    trace->symbols = nt_symbols_new();
+    if (find_files(trace, error))
+        return trace;
+    nt_trace_close(trace);
+    return NULL;
+}
+
+void nt_trace_close(nt_trace *trace)
+{
+    for (size_t i = 0; i < trace->processes.count; i++)
+        nt_process_free(trace->processes.items[i]);
+    for (size_t i = 0; i < trace->files.count; i++) {
+        free(trace->files.items[i]->path);
+        free(trace->files.items[i]);
+    }
+    nt_map_clear(&trace->files_by_name, NULL);
+    nt_symbols_free(trace->symbols);
+    free(trace->processes.items);
+    free(trace->files.items);
+    free(trace->run.hint);
+    free(trace->folder);
+    free(trace);
+}
+
+bool nt_trace_read(nt_trace *trace, bool last, nt_error *error)
+{
+    if (!find_files(trace, error))
+        return false;
+    for (size_t i = 0; i < trace->files.count; i++) {
+        if (!read_file(trace, trace->files.items[i], last, error))
+            return false;
+    }
+    if (last && !trace->processes.count && !trace->run.file)
+        return nt_fail(error,
+                       "%s holds no trace: no .jsonl file in it has a record of nantrace's; "
+                       "name the folder that `nantrace run` wrote",
+                       trace->folder);
+    return true;
+}
+
+bool nt_trace_revisit(nt_process *process, void (*visit)(void *context, nt_op *op), void *context,
+                      nt_error *error)
+{
+    line_reader lines;
+    if (!open_lines(&lines, process->path, 0, error))
+        return false;
+    for (uint64_t line = 1; next_line(&lines); line++) {
+        cJSON *record = parse_line(&lines);
+        const char *type = nt_text_field(record, "type");
+        nt_op *op = type && strcmp(type, "op") == 0 ? nt_op_parse(record, process, line) : NULL;
+        cJSON_Delete(record);
+        if (op)
+            visit(context, op);
+    }
+    return close_lines(&lines, process->path, error);
+}
+
+nt_totals nt_trace_totals(const nt_trace *trace)
+{
+    nt_totals sum = {0};
+    for (size_t i = 0; i < trace->processes.count; i++) {
+        nt_totals totals = nt_process_totals(trace->processes.items[i]);
+        sum.ops += totals.ops;
+        sum.dropped += totals.dropped;
+        sum.unwritten += totals.unwritten;
+        for (int coverage = 0; coverage < NT_COVERAGE_COUNT; coverage++)
+            sum.by_coverage[coverage] += totals.by_coverage[coverage];
+        if (totals.steps > sum.steps)
+            sum.steps = totals.steps;
+    }
+    return sum;
+}

@@ -1,0 +1,75 @@
+/* A trace folder, read as it grows. */
+#ifndef NT_REPORTS_TRACE_H
+#define NT_REPORTS_TRACE_H
+
+#include <sys/types.h>
+
+#include "reports/base/words.h"
+#include "reports/trace/process.h"
+
+/* How many finite ops stay in memory, over all processes, in case a later record cites one. */
+#define NT_WINDOW 8192
+
+typedef struct {
+    char *path;
+    off_t offset;        /* of the first line not yet read */
+    uint64_t line;       /* lines read */
+    uint64_t records;    /* of a known type */
+    nt_process *process; /* NULL for run.jsonl */
+    bool foreign;        /* some other program's JSON Lines */
+    bool torn;
+
+    uint64_t damaged, first_damaged; /* how many lines, and the number of the first */
+} nt_trace_file;
+
+/* What run.jsonl says. */
+typedef struct {
+    const nt_trace_file *file; /* NULL if there is none */
+    char *hint;
+    bool exited, stopped;
+    uint64_t status, signal;
+} nt_run;
+
+/* Told of records as they are read. */
+typedef struct {
+    void *context;
+    void (*reached)(void *context, nt_way *way);
+    void (*step_ended)(void *context, nt_process *process, const nt_step *step);
+} nt_listener;
+
+typedef struct {
+    char *folder;
+    nt_listener listener;
+    NT_LIST(nt_trace_file *) files;
+    nt_map files_by_name;
+    NT_LIST(nt_process *) processes;
+    nt_run run;
+    nt_symbols *symbols;
+
+    nt_op *window[NT_WINDOW];
+    size_t window_next;
+} nt_trace;
+
+nt_trace *nt_trace_open(const char *folder, nt_listener listener, nt_error *error);
+void nt_trace_close(nt_trace *trace);
+
+/* Reads what is new. If `last`, a line that lacks its end is not waited for. */
+bool nt_trace_read(nt_trace *trace, bool last, nt_error *error);
+
+/* Reads a process's ops again. `visit` owns each, and the process does not hold it. */
+bool nt_trace_revisit(nt_process *process, void (*visit)(void *context, nt_op *op), void *context,
+                      nt_error *error);
+
+nt_totals nt_trace_totals(const nt_trace *trace);
+
+typedef enum {
+    NT_RECORD_TAKEN,
+    NT_RECORD_UNKNOWN,
+    NT_RECORD_DAMAGED,
+    NT_RECORD_TOO_NEW,
+} nt_record_outcome;
+
+/* Takes in the record on the file's current line. */
+nt_record_outcome nt_take_record(nt_trace *trace, nt_trace_file *file, const cJSON *record);
+
+#endif
