@@ -110,6 +110,10 @@ def test_a_host_function_may_not_call_cuda(run):
     assert run("call_from_a_host_function").shown == {"call": NOT_PERMITTED}
 
 
+def test_threads_host_functions_and_the_worker_share_the_driver(run):
+    assert run("many_threads", SIM_DELAY_MS=1).shown == {"right": 300}
+
+
 def test_only_a_child_forked_before_the_first_call_can_use_cuda(run):
     assert run("forks").shown == {"forked_before": 0, "forked_after": NOT_INITIALIZED}
 

@@ -6,6 +6,10 @@
 #include <cuda.h>
 #include <cudaTypedefs.h>
 
+#if CUDA_VERSION < 12050
+#error "The simulator needs CUDA 12.5 or later. Set NVCC to such a toolkit's compiler."
+#endif
+
 /* PLAIN functions are looked up once, STREAM ones for each meaning of stream 0. */
 #define DRIVER_FUNCTIONS(PLAIN, STREAM)                                                            \
     PLAIN(Init, 2000)                                                                              \

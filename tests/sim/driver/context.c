@@ -108,14 +108,12 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
     return push(*context);
 }
 
-#if CUDA_VERSION >= 12050
 CUresult cuCtxCreate_v4(CUcontext *context, CUctxCreateParams *options, unsigned flags,
                         CUdevice device)
 {
     REQUIRE(!options || !options->execAffinityParams, CUDA_ERROR_UNSUPPORTED_EXEC_AFFINITY);
     return cuCtxCreate_v2(context, flags, device);
 }
-#endif
 
 CUresult cuCtxDestroy(CUcontext context)
 {

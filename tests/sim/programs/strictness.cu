@@ -1,4 +1,5 @@
 // Programs with the bugs that the simulator must expose, and their mended forms.
+#include <atomic>
 #include <thread>
 
 #include <sys/wait.h>
@@ -203,6 +204,29 @@ SCENARIO(exit_handlers)
     atexit([] { show("registered_before", cudaDeviceSynchronize()); });
     new_number();
     atexit([] { show("registered_after", cudaDeviceSynchronize()); });
+}
+
+// Each thread has a number of its own, and waits for it in a way that the others must not disturb.
+SCENARIO(many_threads)
+{
+    std::atomic<int> right{0};
+    auto work = [&] {
+        cudaStream_t stream = new_stream();
+        for (int round = 0; round < 100; round++) {
+            int *number = new_number(), value;
+            append<<<1, 1, 0, stream>>>(number, 1);
+            MUST(cudaLaunchHostFunc(
+                stream, [](void *) { usleep(50); }, nullptr));
+            append<<<1, 1, 0, stream>>>(number, 2);
+            MUST(cudaMemcpyAsync(&value, number, sizeof value, cudaMemcpyDeviceToHost, stream));
+            MUST(cudaFree(number));
+            right += value == 12;
+        }
+    };
+    std::thread threads[] = {std::thread(work), std::thread(work), std::thread(work)};
+    for (std::thread &thread : threads)
+        thread.join();
+    show("right", right);
 }
 
 SCENARIO(three_allocations)

@@ -45,7 +45,7 @@ const char *cudaGetErrorString(cudaError_t error)
     return find_text(descriptions, COUNT_OF(descriptions), error, cudaGetErrorName(error));
 }
 
-cudaError_t note_status(int status)
+cudaError_t note_status(unsigned status)
 {
     if (status != cudaSuccess && status != cudaErrorNotReady)
         last_error = status;

@@ -50,7 +50,7 @@ void __cudaRegisterFatBinaryEnd(void **binary)
     (void)binary;
 }
 
-char __cudaInitModule(void **binary)
+bool __cudaInitModule(void **binary)
 {
     return binary != NULL;
 }
@@ -126,7 +126,7 @@ cudaError_t registry_kernel(CUkernel *kernel, const void *host)
 
 cudaError_t registry_function(CUfunction *function, const void *host)
 {
-    CUkernel kernel;
+    CUkernel kernel = NULL;
     TRY(registry_kernel(&kernel, host));
     return note_status(driver.KernelGetFunction(function, kernel));
 }

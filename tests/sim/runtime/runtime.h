@@ -17,7 +17,7 @@
 #endif
 
 /* Keeps a failure of the driver or the runtime for cudaGetLastError, and returns it. */
-cudaError_t note_status(int status);
+cudaError_t note_status(unsigned status);
 
 /* Returns from the function if a step failed. */
 #define TRY(step)                                                                                  \

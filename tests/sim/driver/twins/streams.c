@@ -24,14 +24,12 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
     return CUDA_SUCCESS;
 }
 
-#if CUDA_VERSION >= 12050
 CUresult cuStreamGetCtx_v2(CUstream stream, CUcontext *context, CUgreenCtx *green_context)
 {
     if (green_context)
         *green_context = NULL;
     return cuStreamGetCtx(stream, context);
 }
-#endif
 
 CUresult cuStreamGetFlags(CUstream stream, unsigned *flags)
 {
