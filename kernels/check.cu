@@ -2,44 +2,51 @@
 #include "kernels/reduce.cuh"
 #include "kernels/snapshot.cuh"
 
-template <nt_format Format>
-DEVICE void check_floats(const nt_device_job &job, nt_scratch *scratch, Crew crew,
-                         Findings &findings)
+__constant__ const nt_layout layouts[NT_FORMAT_COUNT] = NT_LAYOUTS;
+
+// Calls visit(format as a type) for a float format, and does nothing for any other.
+template <class Visit> DEVICE void with_float_format(unsigned format, Visit visit)
 {
-    if constexpr (nt_is_float(layout_of(Format))) {
-        if (job.kind == NT_JOB_SCAN)
-            scan_floats<Format>(job, crew, findings);
-        else
-            snapshot_or_compare<Format>(job, scratch, crew, findings);
+#define FORMAT_CASE(id, ...)                                                                       \
+    case id:                                                                                       \
+        if constexpr (nt_is_float(layout_of(id)))                                                  \
+            visit(std::integral_constant<nt_format, id>());                                        \
+        break;
+    switch (format) {
+        NT_FORMATS(FORMAT_CASE)
     }
 }
 
-__constant__ const nt_layout layouts[NT_FORMAT_COUNT] = NT_LAYOUTS;
+DEVICE WarpFindings run_job(const nt_device_job &job, nt_scratch *scratch, Crew crew)
+{
+    if (job.kind != NT_JOB_SCAN) {
+        WarpFindings pooled;
+        with_float_format(job.format, [&](auto format) {
+            pooled = snapshot_or_compare<format.value>(job, scratch, crew);
+        });
+        return pooled;
+    }
+
+    Findings findings;
+    if (nt_is_float(layouts[job.format]))
+        with_float_format(job.format,
+                          [&](auto format) { findings = scan_floats<format.value>(job, crew); });
+    else
+        findings = scan_integers(job, layouts[job.format], crew);
+    return reduce_warp(findings);
+}
 
 template <class JobList> DEVICE void check(const JobList &list)
 {
-    unsigned index = 0, first_block = 0;
+    unsigned index = 0;
     while (blockIdx.x >= list.jobs[index].end_block)
-        first_block = list.jobs[index++].end_block;
+        index++;
 
     const nt_device_job &job = list.jobs[index];
     auto *scratch = reinterpret_cast<nt_scratch *>(list.scratch);
-    unsigned blocks = job.end_block - first_block;
-    Crew crew = {(blockIdx.x - first_block) * blockDim.x + threadIdx.x, blocks * blockDim.x};
-
-    Findings findings;
-    if (nt_is_float(layouts[job.format])) {
-        switch (job.format) {
-#define FORMAT_CASE(id, ...)                                                                       \
-    case id:                                                                                       \
-        check_floats<id>(job, scratch, crew, findings);                                            \
-        break;
-            NT_FORMATS(FORMAT_CASE)
-        }
-    } else {
-        scan_integers(job, layouts[job.format], crew, findings);
-    }
-    finish_job(job, layouts[job.format], scratch->totals[index], blocks, findings);
+    unsigned block = blockIdx.x - (job.end_block - job.blocks);
+    Crew crew = {block * blockDim.x + threadIdx.x, job.blocks * blockDim.x};
+    finish_job(job, layouts[job.format], scratch->totals[index], run_job(job, scratch, crew));
 }
 
 #define KERNEL                                                                                     \

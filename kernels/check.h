@@ -8,7 +8,7 @@
 #include "kernels/view.h"
 
 #define NT_CHECK_MAX_JOBS   32
-#define NT_CHECK_MAX_RANK   6 /* of a view, which does not count its run */
+#define NT_CHECK_MAX_RANK   5 /* of a view, which does not count its run */
 #define NT_CHECK_MAX_SHARES 1024
 
 /* Device memory for one stream's checks: zeroed once, and then left ready by each launch.

@@ -78,11 +78,6 @@ template <nt_format Format, End end> class Extreme
         }
     }
 
-    DEVICE void merge(Extreme other)
-    {
-        pick(other.best);
-    }
-
     // Means nothing unless a finite element was added.
     DEVICE int64_t ordinal() const
     {

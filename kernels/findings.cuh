@@ -46,8 +46,3 @@ struct Findings {
         greatest = greatest_ordinal ^ ORDINAL_BIAS;
     }
 };
-
-DEVICE void raise_to(uint64_t &greatest, uint64_t value)
-{
-    greatest = value > greatest ? value : greatest;
-}

@@ -1,47 +1,147 @@
-/* The scan of memory that the CPU can read. */
+/* The scan of memory that the CPU can read: cuts a view into lines, and picks the code for them. */
 #include "kernels/host_scan.h"
+
+#include <sys/param.h>
 
 #include "kernels/bits.h"
 
+/* A block fits the first-level cache, and its counts fit 16 bits. */
+#define BLOCK_BYTES 16384
+
+/* A shorter run is not worth setting the vector loop up for. */
+#define SHORT_RUN 8
+
 static const nt_layout layouts[NT_FORMAT_COUNT] = NT_LAYOUTS;
 
-static uint64_t run_offset(const nt_view *view, uint64_t index)
+/* Evenly spaced elements. */
+typedef struct {
+    const uint8_t *bytes;
+    size_t count, stride;
+    uint64_t offset; /* of the first, from the view's address */
+} line;
+
+typedef struct {
+    nt_layout layout;
+    nt_stats *stats;         /* but for what follows, which is put into it last */
+    int64_t least, greatest; /* ordinals */
+    uint64_t first_bad;
+} tally;
+
+NT_INLINE void widen_range(tally *sums, int64_t least, int64_t greatest)
 {
-    uint64_t offset = 0;
-    for (unsigned dim = view->rank; dim-- > 0; index /= view->sizes[dim])
-        offset += index % view->sizes[dim] * view->strides[dim];
-    return offset;
+    sums->least = MIN(sums->least, least);
+    sums->greatest = MAX(sums->greatest, greatest);
+}
+
+#define PASTE(first, second) first##second
+#define JOIN(first, second)  PASTE(first, second)
+#define NAME(stem)           JOIN(stem##_, WIDTH)
+
+#define WIDTH 8
+#include "kernels/host_line.h"
+#define WIDTH 16
+#include "kernels/host_line.h"
+#define WIDTH 32
+#include "kernels/host_line.h"
+#define WIDTH 64
+#include "kernels/host_line.h"
+
+NT_INLINE void add_line(tally *sums, line whole)
+{
+    if (sums->layout.bytes == 1)
+        add_line_8(sums, whole);
+    else if (sums->layout.bytes == 2)
+        add_line_16(sums, whole);
+    else if (sums->layout.bytes == 4)
+        add_line_32(sums, whole);
+    else
+        add_line_64(sums, whole);
+}
+
+/* The same source is compiled for each of these. A constant stride lets it use vector loads. */
+typedef void line_scan(tally *sums, const line *whole);
+
+static void add_strided(tally *sums, const line *whole)
+{
+    add_line(sums, *whole);
+}
+
+static void add_adjacent_portable(tally *sums, const line *whole)
+{
+    add_line(sums, (line){whole->bytes, whole->count, 1, whole->offset});
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2"))) static void add_adjacent_avx2(tally *sums, const line *whole)
+{
+    add_line(sums, (line){whole->bytes, whole->count, 1, whole->offset});
+}
+#endif
+
+/* Scans `first`, and a line like it at each other index of the view's `rank` outermost dimensions.
+ */
+static void add_lines(tally *sums, const nt_view *view, unsigned rank, line first, line_scan *scan)
+{
+    uint64_t indices[NT_MAX_RANK + 1];
+    for (unsigned dim = 0; dim < rank; dim++)
+        indices[dim] = 0;
+
+    for (line next = first;;) {
+        next.bytes = (const uint8_t *)(view->address + next.offset * sums->layout.bytes);
+        scan(sums, &next);
+
+        unsigned dim = rank;
+        for (; dim > 0 && ++indices[dim - 1] == view->sizes[dim - 1]; dim--) {
+            indices[dim - 1] = 0;
+            next.offset -= (view->sizes[dim - 1] - 1) * view->strides[dim - 1];
+        }
+        if (dim == 0)
+            return;
+        next.offset += view->strides[dim - 1];
+    }
+}
+
+/* Short runs are crossed instead: lines go along the innermost dimension, one for each element. */
+static void add_view(tally *sums, const nt_view *view, line_scan *add_adjacent)
+{
+    unsigned inner = view->rank - 1;
+    if (view->rank == 0 || view->run >= MIN(SHORT_RUN, view->sizes[inner])) {
+        add_lines(sums, view, view->rank, (line){.count = view->run, .stride = 1}, add_adjacent);
+        return;
+    }
+    line across = {.count = view->sizes[inner], .stride = view->strides[inner]};
+    for (; across.offset < view->run; across.offset++)
+        add_lines(sums, view, inner, across, add_strided);
+}
+
+static void scan_view(const nt_view *view, nt_stats *stats, line_scan *add_adjacent)
+{
+    *stats = (nt_stats){.elements = nt_view_elements(view)};
+    if (stats->elements == 0)
+        return;
+
+    tally sums = {layouts[view->format], stats, INT64_MAX, INT64_MIN, UINT64_MAX};
+    add_view(&sums, view, add_adjacent);
+    if (sums.least <= sums.greatest) {
+        stats->min = nt_ordinal_value(sums.layout, sums.least);
+        stats->max = nt_ordinal_value(sums.layout, sums.greatest);
+    }
+    if (sums.first_bad != UINT64_MAX)
+        stats->first_bad = sums.first_bad;
+}
+
+void nt_host_scan_portable(const nt_view *view, nt_stats *stats)
+{
+    scan_view(view, stats, add_adjacent_portable);
 }
 
 void nt_host_scan(const nt_view *view, nt_stats *stats)
 {
-    nt_layout layout = layouts[view->format];
-    int64_t least = INT64_MAX, greatest = INT64_MIN;
-    *stats = (nt_stats){.elements = nt_view_elements(view)};
-    for (uint64_t index = 0; index < stats->elements; index++) {
-        uint64_t offset = run_offset(view, index / view->run) + index % view->run, bits = 0;
-        memcpy(&bits, (const void *)(view->address + offset * layout.bytes), layout.bytes);
-        uint64_t magnitude = bits & ~nt_sign_bit(layout);
-        if (nt_is_float(layout) && magnitude > nt_limit_magnitude(layout)) {
-            if (!nt_stats_kinds(stats) || offset < stats->first_bad)
-                stats->first_bad = offset;
-            if (offset > stats->last_bad)
-                stats->last_bad = offset;
-            nt_kind infinity = bits == magnitude ? NT_POS_INF : NT_NEG_INF;
-            stats->non_finite[magnitude >= nt_nan_magnitude(layout) ? NT_NAN : infinity]++;
-            continue;
-        }
-        int64_t ordinal = nt_ordinal(layout, bits);
-        least = ordinal < least ? ordinal : least;
-        greatest = ordinal > greatest ? ordinal : greatest;
-        stats->zeros += ordinal == 0;
-        if (nt_is_float(layout)) {
-            stats->subnormals += magnitude && magnitude < nt_normal_magnitude(layout);
-            stats->at_limit += magnitude == nt_limit_magnitude(layout);
-        }
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) {
+        scan_view(view, stats, add_adjacent_avx2);
+        return;
     }
-    if (least <= greatest) {
-        stats->min = nt_ordinal_value(layout, least);
-        stats->max = nt_ordinal_value(layout, greatest);
-    }
+#endif
+    nt_host_scan_portable(view, stats);
 }

@@ -1,4 +1,4 @@
-/* What the planner tells the kernels, and how both of them divide a job's work. */
+/* What the planner tells the kernels, and the layout of the scratch. */
 #ifndef NT_JOB_H
 #define NT_JOB_H
 
@@ -10,35 +10,43 @@ enum {
     NT_WARP = 32,
     NT_LOADS_IN_FLIGHT = 4,
     NT_TILE_VECTORS = NT_WARP * NT_LOADS_IN_FLIGHT, /* what a warp loads at once */
+    NT_TILE_BYTES = NT_TILE_VECTORS * NT_VECTOR_BYTES,
 
     NT_BLOCK_THREADS = 256,
     NT_BLOCKS_PER_MULTIPROCESSOR = 4,
     NT_FEW_JOBS = 4, /* as many as the kernel with the small parameter takes */
 
-    NT_EDGE_PARTS = 2, /* a snapshot's elements before its first vector, and after its last */
+    NT_EDGE_PARTS = 2, /* a snapshot's head and tail */
 };
 
-/* The outer dimensions. Each of their indices starts a row: one run of the view. */
+/* A scan's rows are the runs of its view. It reads each as whole tiles, a warp to each, and then
+ * the slots that are left over, a thread to each. A slot is as much of a row as lies in one vector.
+ */
 typedef struct {
+    uint32_t tiles, tiles_per_row;
+    uint64_t slots, slots_per_row;
     uint64_t strides[NT_CHECK_MAX_RANK];
-    uint32_t sizes[NT_CHECK_MAX_RANK]; /* but for the outermost, which the rows imply */
-} nt_row_grid;
+    uint32_t inner_sizes[NT_CHECK_MAX_RANK - 1];
+} nt_row_plan;
 
-/* Where a snapshot's summaries lie in the scratch, and how much each of them covers. */
+/* A snapshot's run is `head` elements, then aligned vectors, then a tail of the remaining elements.
+ * Part i is lane i % 32 of tile i / 32, where a tile has `vectors_each` for each lane. The head
+ * and the tail are parts too, and follow the last one that has a vector. */
 typedef struct {
-    uint32_t first, vectors_each;
+    uint64_t vectors;
+    uint32_t head, vectors_each, head_part;
+    uint32_t first_summary; /* in the scratch */
 } nt_part_plan;
 
 typedef struct {
-    uint64_t address, run, rows;
+    uint64_t address, run;
     uint64_t result, ticket;
     union {
-        nt_row_grid grid;   /* of a scan */
+        nt_row_plan rows;   /* of a scan */
         nt_part_plan parts; /* of a snapshot or a comparison */
     };
-    uint16_t end_block; /* its blocks follow those of the job before */
+    uint16_t blocks, end_block; /* they follow those of the job before */
     uint8_t kind, format, rank;
-    uint8_t misalignment; /* the most bytes by which a row starts past an aligned vector */
     bool indirect;
 } nt_device_job;
 
@@ -75,37 +83,6 @@ typedef struct {
 NT_CONSTANT uint64_t nt_divide_up(uint64_t dividend, uint64_t divisor)
 {
     return (dividend + divisor - 1) / divisor;
-}
-
-/* A scan reads each row as whole tiles, a warp to each, and then the slots that are left over, a
- * thread to each. A slot is as much of the row as lies in one aligned vector. */
-typedef struct {
-    uint64_t tiles, slots;
-} nt_row_cut;
-
-NT_INLINE nt_row_cut nt_cut_row(const nt_device_job *job, nt_layout layout)
-{
-    uint64_t bytes = job->run * layout.bytes;
-    uint64_t longest_head = job->misalignment ? NT_VECTOR_BYTES - layout.bytes : 0;
-    nt_row_cut cut = {0, nt_divide_up(job->misalignment + bytes, NT_VECTOR_BYTES)};
-    if (nt_is_float(layout) && bytes > longest_head) {
-        cut.tiles = (bytes - longest_head) / NT_VECTOR_BYTES / NT_TILE_VECTORS;
-        cut.slots -= cut.tiles * NT_TILE_VECTORS;
-    }
-    return cut;
-}
-
-/* A snapshot's run is `head` elements, then aligned vectors, then the remaining elements. */
-typedef struct {
-    uint64_t head, vectors;
-} nt_run_cut;
-
-NT_INLINE nt_run_cut nt_cut_run(const nt_device_job *job, nt_layout layout)
-{
-    uint64_t unaligned = (0 - job->address) % NT_VECTOR_BYTES / layout.bytes;
-    nt_run_cut cut = {unaligned < job->run ? unaligned : job->run, 0};
-    cut.vectors = (job->run - cut.head) * layout.bytes / NT_VECTOR_BYTES;
-    return cut;
 }
 
 #endif

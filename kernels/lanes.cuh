@@ -65,53 +65,6 @@ template <nt_format Format> struct Lanes {
     }
 };
 
-template <nt_format Format> struct alignas(NT_VECTOR_BYTES) Vector {
-    typename Lanes<Format>::Word words[Lanes<Format>::VECTOR_WORDS];
-
-    static DEVICE Vector load(uint64_t address)
-    {
-        if constexpr (Lanes<Format>::BYTES == 8) {
-            ulonglong2 loaded = __ldg(reinterpret_cast<const ulonglong2 *>(address));
-            return {{loaded.x, loaded.y}};
-        } else {
-            uint4 loaded = __ldg(reinterpret_cast<const uint4 *>(address));
-            return {{loaded.x, loaded.y, loaded.z, loaded.w}};
-        }
-    }
-};
-
-// One thread's vectors of a tile. They lie a warp's width apart, so that each load is coalesced.
-template <nt_format Format> struct Batch {
-    static constexpr unsigned STEP_ELEMENTS = NT_WARP * Lanes<Format>::VECTOR_ELEMENTS;
-
-    Vector<Format> vectors[NT_LOADS_IN_FLIGHT];
-
-    static DEVICE Batch load(uint64_t address, unsigned count = NT_LOADS_IN_FLIGHT)
-    {
-        Batch batch = {};
-#pragma unroll
-        for (unsigned index = 0; index < NT_LOADS_IN_FLIGHT; index++) {
-            if (index < count)
-                batch.vectors[index] =
-                    Vector<Format>::load(address + index * NT_WARP * NT_VECTOR_BYTES);
-        }
-        return batch;
-    }
-
-    // Registers cannot be indexed, so the vectors queue up for one copy of the tally's code.
-    template <class Tally>
-    DEVICE void add_each_to(Tally &tally, uint64_t offset, unsigned count = NT_LOADS_IN_FLIGHT)
-    {
-#pragma unroll 1
-        for (; count > 0; count--, offset += STEP_ELEMENTS) {
-            tally.add_vector(vectors[0], offset);
-#pragma unroll
-            for (unsigned index = 1; index < NT_LOADS_IN_FLIGHT; index++)
-                vectors[index - 1] = vectors[index];
-        }
-    }
-};
-
 DEVICE uint64_t load_element(uint64_t address, unsigned bytes)
 {
     if (bytes == 1)
@@ -122,3 +75,50 @@ DEVICE uint64_t load_element(uint64_t address, unsigned bytes)
         return __ldg(reinterpret_cast<const uint32_t *>(address));
     return __ldg(reinterpret_cast<const unsigned long long *>(address));
 }
+
+template <class Word> DEVICE void load_vector(uint64_t address, Word *words)
+{
+    using Vector = std::conditional_t<sizeof(Word) == 8, ulonglong2, uint4>;
+    Vector vector = __ldg(reinterpret_cast<const Vector *>(address));
+    words[0] = vector.x;
+    words[1] = vector.y;
+    if constexpr (sizeof(Word) == 4) {
+        words[2] = vector.z;
+        words[3] = vector.w;
+    }
+}
+
+// One thread's vectors of a tile. They lie a warp's width apart, so that each load is coalesced.
+template <nt_format Format> struct Batch {
+    using L = Lanes<Format>;
+    static constexpr unsigned WORDS = NT_LOADS_IN_FLIGHT * L::VECTOR_WORDS;
+    static constexpr unsigned STEP_ELEMENTS = NT_WARP * L::VECTOR_ELEMENTS;
+
+    typename L::Word words[WORDS];
+
+    static DEVICE Batch load(uint64_t address, unsigned count)
+    {
+        Batch batch = {};
+#pragma unroll
+        for (unsigned index = 0; index < NT_LOADS_IN_FLIGHT; index++) {
+            if (index < count)
+                load_vector(address + index * STEP_ELEMENTS * L::BYTES,
+                            &batch.words[index * L::VECTOR_WORDS]);
+        }
+        return batch;
+    }
+
+    // Calls visit(words, offset) for each vector. Registers cannot be indexed, so the vectors queue
+    // up for one copy of its code.
+    template <class Offset, class Visit>
+    DEVICE void for_each(unsigned count, Offset offset, Visit visit)
+    {
+#pragma unroll 1
+        for (; count > 0; count--, offset += STEP_ELEMENTS) {
+            visit(words, offset);
+#pragma unroll
+            for (unsigned index = L::VECTOR_WORDS; index < WORDS; index++)
+                words[index - L::VECTOR_WORDS] = words[index];
+        }
+    }
+};

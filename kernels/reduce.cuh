@@ -1,6 +1,4 @@
 // Combines the threads' findings by warp, by block and by job, and publishes the result.
-//
-// After the first step, lane i of a warp carries field i, so that all fields move at once.
 #pragma once
 
 #include "kernels/findings.cuh"
@@ -45,8 +43,22 @@ DEVICE uint64_t warp_max(uint64_t value)
     return uint64_t{high} << 32 | warp_max(value >> 32 == high ? uint32_t(value) : 0);
 }
 
-// Gives this lane's field. Groups of fields that no lane touched are skipped.
-DEVICE uint64_t reduce_warp(const Findings &findings)
+// Lane i carries field i, so that all fields move at once.
+struct WarpFindings {
+    uint64_t mine = 0;
+
+    DEVICE void merge(WarpFindings other)
+    {
+        unsigned field = threadIdx.x % NT_WARP;
+        if (field < FIRST_MAXIMUM)
+            mine += other.mine;
+        else
+            mine = field == CHANGE_KINDS ? mine | other.mine : max(mine, other.mine);
+    }
+};
+
+// Groups of fields that no lane touched are skipped.
+DEVICE WarpFindings reduce_warp(const Findings &findings)
 {
     uint64_t mine = 0;
     auto keep = [&](unsigned field, uint64_t value) {
@@ -74,14 +86,7 @@ DEVICE uint64_t reduce_warp(const Findings &findings)
         keep(CHANGE_END, warp_max(findings.change_end));
         keep(CHANGE_KINDS, warp_union(findings.change_kinds));
     }
-    return mine;
-}
-
-DEVICE uint64_t combine(unsigned field, uint64_t first, uint64_t second)
-{
-    if (field < FIRST_MAXIMUM)
-        return first + second;
-    return field == CHANGE_KINDS ? first | second : max(first, second);
+    return {mine};
 }
 
 DEVICE void combine_atomically(unsigned field, unsigned long long *total, uint64_t value)
@@ -142,26 +147,25 @@ DEVICE void publish(const nt_device_job &job, nt_layout layout, const uint64_t *
     *static_cast<volatile uint64_t *>(&result->ticket) = job.ticket;
 }
 
-// Every thread of the job's `blocks` blocks calls this once. None waits for another block.
+// Every thread of the job's blocks calls this once. None waits for another block.
 DEVICE void finish_job(const nt_device_job &job, nt_layout layout, nt_job_totals &totals,
-                       unsigned blocks, const Findings &findings)
+                       WarpFindings findings)
 {
     __shared__ uint64_t by_warp[NT_BLOCK_THREADS / NT_WARP][NT_WARP];
     unsigned warp = threadIdx.x / NT_WARP, field = threadIdx.x % NT_WARP;
 
-    uint64_t mine = reduce_warp(findings);
-    by_warp[warp][field] = mine;
+    by_warp[warp][field] = findings.mine;
     __syncthreads();
     if (warp > 0)
         return;
 
 #pragma unroll 1
     for (unsigned other = 1; other < blockDim.x / NT_WARP; other++)
-        mine = combine(field, mine, by_warp[other][field]);
-    if (blocks > 1 && !join_other_blocks(totals, blocks, mine))
+        findings.merge({by_warp[other][field]});
+    if (job.blocks > 1 && !join_other_blocks(totals, job.blocks, findings.mine))
         return;
 
-    by_warp[0][field] = mine;
+    by_warp[0][field] = findings.mine;
     __syncwarp();
     if (field == 0)
         publish(job, layout, by_warp[0]);

@@ -1,8 +1,7 @@
 // Snapshots and comparisons: finds the parts of a run that a kernel changed, and what they gained.
-//
-// A part is the vectors that one thread reads of a tile, or the elements at one end of the run.
 #pragma once
 
+#include "kernels/reduce.cuh"
 #include "kernels/scan.cuh"
 
 template <nt_format Format> class Part
@@ -46,28 +45,31 @@ template <nt_format Format> class Part
     }
 
   public:
-    FloatTally<Format> tally;
-    uint64_t begin = 0, end = 0; // offsets that enclose it; equal if it is empty
+    FloatTally<Format, uint32_t> tally;
+    uint64_t begin = 0;
+    uint32_t span = 0; // from its first element to just past its last
 
-    DEVICE void add_element(uint64_t bits, uint64_t offset)
+    DEVICE void add_element(uint64_t bits, uint32_t offset)
     {
         tally.add_element(bits, offset);
         mix(Word(bits));
         classify_nans(Word(bits));
     }
 
-    DEVICE void add_vector(const Vector<Format> &vector, uint64_t offset)
+    DEVICE void add_vector(Word *words, uint32_t offset)
     {
-        uint32_t nans_before = tally.count_of(NT_NAN);
-        tally.add_vector(vector, offset);
+        Word nans = 0;
 #pragma unroll
-        for (Word word : vector.words)
-            mix(word);
-        if (tally.count_of(NT_NAN) != nans_before) {
-#pragma unroll
-            for (Word word : vector.words)
-                classify_nans(word);
+        for (unsigned index = 0; index < L::VECTOR_WORDS; index++) {
+            mix(words[index]);
+            nans |= L::reach(words[index], L::LEAST_NAN);
         }
+        if (nans & L::SIGNS) {
+#pragma unroll
+            for (unsigned index = 0; index < L::VECTOR_WORDS; index++)
+                classify_nans(words[index]);
+        }
+        tally.add_vector(words, offset);
     }
 
     DEVICE nt_part_summary summary() const
@@ -80,84 +82,89 @@ template <nt_format Format> class Part
     }
 };
 
-// The head is edge 0, and the tail edge 1.
 template <nt_format Format>
-DEVICE void read_edge(const nt_device_job &job, nt_run_cut cut, unsigned edge, Part<Format> &part)
+DEVICE void read_edge(const nt_device_job &job, bool is_head, Part<Format> &part)
 {
     using L = Lanes<Format>;
-    part.begin = edge ? cut.head + cut.vectors * L::VECTOR_ELEMENTS : 0;
-    part.end = edge ? job.run : cut.head;
-    add_elements<Format>(part, job.address + part.begin * L::BYTES, unsigned(part.end - part.begin),
-                         part.begin);
+    part.begin = is_head ? 0 : job.parts.head + job.parts.vectors * L::VECTOR_ELEMENTS;
+    part.span = is_head ? job.parts.head : uint32_t(job.run - part.begin);
+    add_elements<Format>(part, job.address + part.begin * L::BYTES, part.span, 0U);
 }
 
 template <nt_format Format>
-DEVICE void read_vectors(const nt_device_job &job, nt_run_cut cut, uint64_t first,
-                         Part<Format> &part)
+DEVICE void read_vectors(const nt_device_job &job, unsigned index, Part<Format> &part)
 {
     using L = Lanes<Format>;
     constexpr unsigned STEP = Batch<Format>::STEP_ELEMENTS;
+    unsigned lane = index % NT_WARP;
+    uint64_t first = uint64_t{index - lane} * job.parts.vectors_each + lane;
     unsigned left =
-        min(uint64_t{job.parts.vectors_each}, nt_divide_up(cut.vectors - first, NT_WARP));
-    part.begin = cut.head + first * L::VECTOR_ELEMENTS;
-    part.end = part.begin + uint64_t{left - 1} * STEP + L::VECTOR_ELEMENTS;
+        min(uint64_t{job.parts.vectors_each}, nt_divide_up(job.parts.vectors - first, NT_WARP));
+    part.begin = job.parts.head + first * L::VECTOR_ELEMENTS;
+
+    uint64_t address = job.address + part.begin * L::BYTES;
+    uint32_t offset = 0;
 #pragma unroll 1
-    for (uint64_t offset = part.begin; left > 0; offset += NT_LOADS_IN_FLIGHT * STEP) {
+    while (left > 0) {
         unsigned count = min(left, unsigned{NT_LOADS_IN_FLIGHT});
-        Batch<Format>::load(job.address + offset * L::BYTES, count)
-            .add_each_to(part, offset, count);
+        auto batch = Batch<Format>::load(address + uint64_t{offset} * L::BYTES, count);
+        batch.for_each(count, offset,
+                       [&](auto *words, uint32_t at) { part.add_vector(words, at); });
+        offset += count * STEP;
         left -= count;
     }
+    part.span = offset - STEP + L::VECTOR_ELEMENTS;
 }
 
-// Notes what the part gained or kept, and says whether it changed.
-DEVICE bool compare_part(nt_part_summary before, nt_part_summary now, Findings &findings)
+template <nt_format Format>
+DEVICE Findings compare_part(nt_part_summary before, const Part<Format> &part)
 {
-    nt_kinds held = 0, gained = now.nan_classes & ~before.nan_classes ? 1U << NT_NAN : 0;
+    nt_part_summary now = part.summary();
+    unsigned held = 0, gained = now.nan_classes & ~before.nan_classes ? 1U << NT_NAN : 0;
 #pragma unroll
     for (unsigned kind = 0; kind < NT_KIND_COUNT; kind++) {
         held |= (now.non_finite[kind] > 0) << kind;
         gained |= (now.non_finite[kind] > before.non_finite[kind]) << kind;
     }
-    bool changed = gained || now.hash != before.hash; // a gain shows even if the hashes collide
-    findings.change_kinds |= changed ? gained : held << KEPT_SHIFT;
-    return changed;
+
+    Findings findings;
+    if (gained || now.hash != before.hash) { // a gain shows even if the hashes collide
+        findings = part.tally.findings(part.begin);
+        findings.not_change_begin = ~part.begin;
+        findings.change_end = part.begin + part.span;
+        findings.change_kinds = gained;
+    } else {
+        findings.change_kinds = held << KEPT_SHIFT;
+    }
+    return findings;
 }
 
 template <nt_format Format>
-DEVICE void snapshot_or_compare(const nt_device_job &job, nt_scratch *scratch, Crew crew,
-                                Findings &findings)
+DEVICE Findings check_part(const nt_device_job &job, nt_scratch *scratch, unsigned index)
 {
-    constexpr nt_layout layout = layout_of(Format);
-    nt_run_cut cut = nt_cut_run(&job, layout);
-    uint64_t tile_vectors = uint64_t{job.parts.vectors_each} * NT_WARP;
-    FloatTally<Format> tally;
+    Part<Format> part;
+    if (index < job.parts.head_part)
+        read_vectors(job, index, part);
+    else if (index < job.parts.head_part + NT_EDGE_PARTS)
+        read_edge(job, index == job.parts.head_part, part);
+    if (part.span == 0)
+        return {};
 
-    // Part i is lane i % 32 of tile i / 32. The edges follow the last part that has a vector.
-    uint64_t whole_tiles = cut.vectors;
-    uint64_t last_tile_vectors = take_digit(whole_tiles, tile_vectors);
-    unsigned first_edge = whole_tiles * NT_WARP + min(last_tile_vectors, uint64_t{NT_WARP});
+    nt_part_summary &stored = scratch->summaries[job.parts.first_summary + index];
+    if (job.kind == NT_JOB_COMPARE)
+        return compare_part(stored, part);
+    stored = part.summary();
+    return part.tally.findings(part.begin);
+}
 
+// The warp pools its findings after each tile, since two tallies would not fit the registers.
+template <nt_format Format>
+DEVICE WarpFindings snapshot_or_compare(const nt_device_job &job, nt_scratch *scratch, Crew crew)
+{
+    WarpFindings pooled;
+    unsigned lane = threadIdx.x % NT_WARP, parts = job.parts.head_part + NT_EDGE_PARTS;
 #pragma unroll 1
-    for (unsigned index = crew.thread; index < first_edge + NT_EDGE_PARTS; index += crew.threads) {
-        Part<Format> part;
-        if (index < first_edge)
-            read_vectors(job, cut, index / NT_WARP * tile_vectors + index % NT_WARP, part);
-        else
-            read_edge(job, cut, index - first_edge, part);
-        if (part.begin == part.end)
-            continue;
-
-        nt_part_summary &stored = scratch->summaries[job.parts.first + index];
-        if (job.kind == NT_JOB_SNAPSHOT) {
-            stored = part.summary();
-        } else if (compare_part(stored, part.summary(), findings)) {
-            raise_to(findings.not_change_begin, ~part.begin);
-            raise_to(findings.change_end, part.end);
-        } else {
-            continue;
-        }
-        tally.merge(part.tally);
-    }
-    tally.report(findings);
+    for (unsigned first = crew.thread - lane; first < parts; first += crew.threads)
+        pooled.merge(reduce_warp(check_part<Format>(job, scratch, first + lane)));
+    return pooled;
 }

@@ -1,10 +1,11 @@
-// One thread's running statistics. An offset counts elements from the view's address.
+// One thread's running statistics.
 #pragma once
 
 #include "kernels/extremes.cuh"
 #include "kernels/findings.cuh"
 
-template <nt_format Format> class FloatTally
+// An Offset counts elements from the start of what is tallied.
+template <nt_format Format, class Offset> class FloatTally
 {
     using L = Lanes<Format>;
     using Word = typename L::Word;
@@ -15,111 +16,89 @@ template <nt_format Format> class FloatTally
 
     Extreme<Format, End::LEAST> least;
     Extreme<Format, End::GREATEST> greatest;
-    uint64_t not_first_bad = 0, last_bad = 0;
+    Offset first_bad = ~Offset{0}, last_bad = 0;
 
-    // Whether every element is finite and short of the limit.
-    template <unsigned Count> static DEVICE bool are_clean(const Vector<Format> *vectors)
+    // Counts what any elements can be, and says whether all are finite and short of the limit.
+    template <unsigned Count> DEVICE bool count_common(const Word *words)
     {
-        Word flags = 0;
+        Word nonzero_by_lane = 0, normal_by_lane = 0, rare = 0;
 #pragma unroll
         for (unsigned index = 0; index < Count; index++) {
-#pragma unroll
-            for (Word word : vectors[index].words)
-                flags |= L::reach(word, L::LIMIT);
+            nonzero_by_lane += L::as_ones(L::reach(words[index], 1));
+            normal_by_lane += L::as_ones(L::reach(words[index], L::LEAST_NORMAL));
+            rare |= L::reach(words[index], L::LIMIT);
         }
-        return !(flags & L::SIGNS);
-    }
-
-    template <unsigned Count> DEVICE void add_clean(const Vector<Format> *vectors)
-    {
-        Word nonzero_by_lane = 0, normal_by_lane = 0;
-#pragma unroll
-        for (unsigned index = 0; index < Count; index++) {
-#pragma unroll
-            for (Word word : vectors[index].words) {
-                nonzero_by_lane += L::as_ones(L::reach(word, 1));
-                normal_by_lane += L::as_ones(L::reach(word, L::LEAST_NORMAL));
-                least.add(word);
-                greatest.add(word);
-            }
-        }
-        elements += Count * L::VECTOR_ELEMENTS;
         nonzero += L::sum(nonzero_by_lane);
         from_normal += L::sum(normal_by_lane);
+        return !(rare & L::SIGNS);
     }
 
-    // Takes elements of any class, from the lanes in `mask`. The other lanes must be 0.
-    template <unsigned Count> DEVICE void add_any(const Word *words, Word mask, uint64_t offset)
+    template <unsigned Count> DEVICE void widen_range(const Word *words)
     {
-        Word nonzero_by_lane = 0, normal_by_lane = 0, limit_by_lane = 0;
-        Word nan_by_lane = 0, negative_by_lane = 0;
+#pragma unroll
+        for (unsigned index = 0; index < Count; index++) {
+            least.add(words[index]);
+            greatest.add(words[index]);
+        }
+    }
+
+    // Counts the rare classes, and turns what is not finite into the all ones that a range ignores.
+    template <unsigned Count> DEVICE void take_out_rare(Word *words, Offset offset)
+    {
+        Word limit_by_lane = 0, nan_by_lane = 0, negative_by_lane = 0;
         uint32_t bad_elements = 0;
 #pragma unroll
         for (unsigned index = 0; index < Count; index++) {
             Word word = words[index];
             Word bad = L::reach(word, L::LIMIT + 1), nan = L::reach(word, L::LEAST_NAN);
-            nonzero_by_lane += L::as_ones(L::reach(word, 1));
-            normal_by_lane += L::as_ones(L::reach(word, L::LEAST_NORMAL));
             limit_by_lane += L::as_ones(L::reach(word, L::LIMIT));
             nan_by_lane += L::as_ones(nan);
             negative_by_lane += L::as_ones(bad & ~nan & word);
             bad_elements |= L::as_bit_set(bad) << (index * L::COUNT);
-
-            Word finite = word | L::as_mask(bad) | ~mask;
-            least.add(finite);
-            greatest.add(finite);
+            words[index] |= L::as_mask(bad);
         }
-        nonzero += L::sum(nonzero_by_lane);
-        from_normal += L::sum(normal_by_lane);
         from_limit += L::sum(limit_by_lane);
         if (bad_elements) {
             non_finite += __popc(bad_elements);
             nans += L::sum(nan_by_lane);
             negative_infinities += L::sum(negative_by_lane);
-            raise_to(not_first_bad, ~(offset + (__ffs(bad_elements) - 1)));
-            raise_to(last_bad, offset + (31 - __clz(bad_elements)));
+            first_bad = min(first_bad, offset + unsigned(__ffs(bad_elements) - 1));
+            last_bad = max(last_bad, offset + unsigned(31 - __clz(bad_elements)));
         }
     }
 
   public:
-    DEVICE void add_element(uint64_t bits, uint64_t offset)
+    DEVICE void add_element(uint64_t bits, Offset offset)
     {
-        Word word = Word(bits);
+        Word word = Word(bits); // the other lanes are zeros, which reach no threshold
         elements++;
-        add_any<1>(&word, L::FIRST_LANE, offset);
+        if (!count_common<1>(&word))
+            take_out_rare<1>(&word, offset);
+        word |= ~L::FIRST_LANE;
+        widen_range<1>(&word);
     }
 
-    DEVICE void add_vector(const Vector<Format> &vector, uint64_t offset)
+    // Overwrites the words that hold a non-finite element.
+    DEVICE void add_vector(Word *words, Offset offset)
     {
-        if (are_clean<1>(&vector)) {
-            add_clean<1>(&vector);
-        } else {
-            elements += L::VECTOR_ELEMENTS;
-            add_any<L::VECTOR_WORDS>(vector.words, ~Word{0}, offset);
+        elements += L::VECTOR_ELEMENTS;
+        if (!count_common<L::VECTOR_WORDS>(words))
+            take_out_rare<L::VECTOR_WORDS>(words, offset);
+        widen_range<L::VECTOR_WORDS>(words);
+    }
+
+    DEVICE void add_batch(Batch<Format> batch, Offset offset)
+    {
+        constexpr unsigned WORDS = Batch<Format>::WORDS;
+        elements += NT_LOADS_IN_FLIGHT * L::VECTOR_ELEMENTS;
+        if (__builtin_expect(count_common<WORDS>(batch.words), true)) {
+            widen_range<WORDS>(batch.words);
+            return;
         }
-    }
-
-    DEVICE void add_batch(Batch<Format> batch, uint64_t offset)
-    {
-        if (__builtin_expect(are_clean<NT_LOADS_IN_FLIGHT>(batch.vectors), true))
-            add_clean<NT_LOADS_IN_FLIGHT>(batch.vectors);
-        else
-            batch.add_each_to(*this, offset);
-    }
-
-    DEVICE void merge(const FloatTally &other)
-    {
-        elements += other.elements;
-        nonzero += other.nonzero;
-        from_normal += other.from_normal;
-        from_limit += other.from_limit;
-        non_finite += other.non_finite;
-        nans += other.nans;
-        negative_infinities += other.negative_infinities;
-        least.merge(other.least);
-        greatest.merge(other.greatest);
-        raise_to(not_first_bad, other.not_first_bad);
-        raise_to(last_bad, other.last_bad);
+        batch.for_each(NT_LOADS_IN_FLIGHT, offset, [&](Word *words, Offset at) {
+            take_out_rare<L::VECTOR_WORDS>(words, at);
+            widen_range<L::VECTOR_WORDS>(words);
+        });
     }
 
     DEVICE uint32_t count_of(unsigned kind) const
@@ -129,8 +108,9 @@ template <nt_format Format> class FloatTally
         return kind == NT_NEG_INF ? negative_infinities : non_finite - nans - negative_infinities;
     }
 
-    DEVICE void report(Findings &findings) const
+    DEVICE Findings findings(uint64_t start = 0) const
     {
+        Findings findings;
         findings.counts[ELEMENTS] = elements;
         findings.counts[ZEROS] = elements - nonzero;
         findings.counts[SUBNORMALS] = nonzero - from_normal;
@@ -140,8 +120,11 @@ template <nt_format Format> class FloatTally
             findings.counts[NON_FINITE + kind] = count_of(kind);
         if (elements > non_finite)
             findings.set_range(least.ordinal(), greatest.ordinal());
-        findings.not_first_bad = not_first_bad;
-        findings.last_bad = last_bad;
+        if (non_finite) {
+            findings.not_first_bad = ~(start + first_bad);
+            findings.last_bad = start + last_bad;
+        }
+        return findings;
     }
 };
 
@@ -159,10 +142,12 @@ class IntegerTally
         greatest = value > greatest ? value : greatest;
     }
 
-    DEVICE void report(Findings &findings) const
+    DEVICE Findings findings() const
     {
+        Findings findings;
         findings.counts[ELEMENTS] = elements;
         findings.counts[ZEROS] = zeros;
         findings.set_range(least, greatest);
+        return findings;
     }
 };

@@ -12,3 +12,9 @@ TEST_PROGRAMS += $(BUILD)/tests/check-kernels
 $(BUILD)/tests/check-kernels: $(CHECK_TEST_OBJECTS) $(DEVICE_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) $^ -lcmocka -ldl -lm -o $@
+
+UNIT_TESTS += format view host_scan check_plan
+format_SOURCES     := $(KERNELS_SOURCES) $(SAMPLE_SOURCES)
+view_SOURCES       := $(format_SOURCES)
+host_scan_SOURCES  := $(format_SOURCES)
+check_plan_SOURCES := $(format_SOURCES)

@@ -2,9 +2,13 @@
 #include "tests/kernels/device.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 test_device device;
 
@@ -57,6 +61,21 @@ static void enter_first_gpu(void)
     device.multiprocessors = (unsigned)multiprocessors;
 }
 
+CUmodule device_load(const char *image)
+{
+    int file = open(image, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        give_up(image, strerror(errno));
+    void *bytes = mmap(NULL, (size_t)lseek(file, 0, SEEK_END), PROT_READ, MAP_PRIVATE, file, 0);
+    if (bytes == MAP_FAILED)
+        give_up(image, strerror(errno));
+    close(file);
+
+    CUmodule module;
+    DRIVER(cuModuleLoadData, &module, bytes);
+    return module;
+}
+
 void device_open(const char *image)
 {
     load_driver();
@@ -64,7 +83,7 @@ void device_open(const char *image)
 
     CUmodule module;
     if (image)
-        DRIVER(cuModuleLoad, &module, image);
+        module = device_load(image);
     else
         DRIVER(cuModuleLoadData, &module, nt_check_image);
     for (unsigned index = 0; index < nt_check_kernel_count; index++)

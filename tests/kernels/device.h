@@ -15,12 +15,16 @@
     X(cuDevicePrimaryCtxRetain)                                                                    \
     X(cuCtxSetCurrent)                                                                             \
     X(cuStreamSynchronize)                                                                         \
-    X(cuModuleLoad)                                                                                \
     X(cuModuleLoadData)                                                                            \
     X(cuModuleGetFunction)                                                                         \
     X(cuLaunchKernel)                                                                              \
     X(cuMemAlloc)                                                                                  \
     X(cuMemFree)                                                                                   \
+    X(cuMemGetAllocationGranularity)                                                               \
+    X(cuMemAddressReserve)                                                                         \
+    X(cuMemCreate)                                                                                 \
+    X(cuMemMap)                                                                                    \
+    X(cuMemSetAccess)                                                                              \
     X(cuMemHostAlloc)                                                                              \
     X(cuMemsetD8)                                                                                  \
     X(cuMemcpyHtoD)                                                                                \
@@ -44,6 +48,8 @@ void device_require(CUresult status, const char *call);
 
 /* Loads the kernels from the file `image`, or if that is NULL from the embedded fatbin. */
 void device_open(const char *image);
+
+CUmodule device_load(const char *image);
 
 /* An allocation of exactly these bytes. */
 CUdeviceptr device_copy_of(const void *bytes, size_t size);

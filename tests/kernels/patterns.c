@@ -5,8 +5,6 @@
 #include "tests/kernels/reference.h"
 #include "tests/kernels/suites.h"
 
-#define TILE_BYTES (NT_TILE_VECTORS * NT_VECTOR_BYTES)
-
 /* Operands of one shape, which are scanned whenever a launch's worth have been filled. */
 typedef struct {
     operand operands[NT_CHECK_MAX_JOBS];
@@ -74,7 +72,7 @@ static void every_16_bit_pattern_in_tiles(void **state)
 {
     (void)state;
     for (unsigned index = 0; index < 2; index++)
-        scan_all_patterns(halves[index], TILE_BYTES / 2, 0, 127);
+        scan_all_patterns(halves[index], NT_TILE_BYTES / 2, 0, 127);
 }
 
 static void every_16_bit_pattern_in_vectors(void **state)
@@ -94,7 +92,7 @@ static void every_16_bit_pattern_in_single_elements(void **state)
 /* This many, after a lead of one element, take every path: head, tile, vector and tail. */
 static uint64_t elements_for_every_path(nt_format format)
 {
-    return (TILE_BYTES + 3 * NT_VECTOR_BYTES) / nt_format_bytes(format);
+    return (NT_TILE_BYTES + 3 * NT_VECTOR_BYTES) / nt_format_bytes(format);
 }
 
 static void every_8_bit_pattern_alone(void **state)

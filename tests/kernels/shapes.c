@@ -109,7 +109,25 @@ static void arrays_of_pointers(void **state)
         scan_indirect(random_view(random_format(), NT_CHECK_MAX_RANK - 1, 6000), 1 + round % 8);
 }
 
-/* Only the two rows are ever touched, so the allocation costs a simulator no memory. */
+/* Reserves addresses, and maps memory only at their start and `distance` bytes on. */
+static CUdeviceptr map_two_pieces(size_t distance)
+{
+    CUmemLocation gpu = {.type = CU_MEM_LOCATION_TYPE_DEVICE};
+    CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED, .location = gpu};
+    CUmemAccessDesc access = {gpu, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    size_t size;
+    CUdeviceptr memory;
+    DRIVER(cuMemGetAllocationGranularity, &size, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
+    DRIVER(cuMemAddressReserve, &memory, distance + size, 0, 0, 0);
+    for (CUdeviceptr piece = memory; piece <= memory + distance; piece += distance) {
+        CUmemGenericAllocationHandle handle;
+        DRIVER(cuMemCreate, &handle, size, &properties, 0);
+        DRIVER(cuMemMap, piece, size, 0, handle, 0);
+        DRIVER(cuMemSetAccess, piece, size, &access, 1);
+    }
+    return memory;
+}
+
 static void offsets_past_32_bits(void **state)
 {
     (void)state;
@@ -118,8 +136,7 @@ static void offsets_past_32_bits(void **state)
     };
     const int64_t stride = (1LL << 32) + 5;
     const uint64_t places[] = {0, 100, RUN - 100, RUN - 1}; /* head, tile, vector and tail */
-    CUdeviceptr memory;
-    DRIVER(cuMemAlloc, &memory, stride + RUN);
+    CUdeviceptr memory = map_two_pieces(1ULL << 32);
     DRIVER(cuMemsetD8, memory, 0, RUN);
 
     nt_view view = nt_view_of(memory, NT_FP8_E5M2, 2, (int64_t[]){2, RUN}, (int64_t[]){stride, 1});
@@ -133,7 +150,6 @@ static void offsets_past_32_bits(void **state)
         expected.first_bad = expected.last_bad = bad;
         assert_same_stats(&view, &device.results[0].stats, &expected);
     }
-    DRIVER(cuMemFree, memory);
 }
 
 static void the_scratch_is_left_ready(void **state)

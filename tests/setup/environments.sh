@@ -21,6 +21,9 @@ conda[torch-cuda]="pytorch=2.10.0=cuda129_mkl_py313_h623d66f_303 transformers"
 pip[cuda-wheels]="cuda-toolkit[nvcc,crt,nvvm,cccl,cudart,cublas,nvrtc]==13.0.2"
 conda[cuda12]="cuda-version=12.9 cuda-nvcc-impl cuda-cudart-dev libcublas-dev"
 
+# Shows the kernels' machine code, so that its instructions can be counted.
+pip[nvdisasm]="nvidia-cuda-nvdisasm==13.5.37"
+
 pip[tools]="pytest==9.2.0 pytest-xdist==3.9.0 jsonschema==4.26.0 ruff==0.17.8 mypy==2.5.0"
 
 # Versions of clang-format and clang-tidy disagree. This one is for systems that do not package it.
