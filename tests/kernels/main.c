@@ -9,10 +9,8 @@ static const struct {
     const char *name;
     int (*run)(void);
 } suites[] = {
-    {"patterns", test_patterns},
-    {"shapes", test_shapes},
-    {"snapshots", test_snapshots},
-    {"huge", test_huge},
+    {"patterns", test_patterns}, {"shapes", test_shapes},       {"snapshots", test_snapshots},
+    {"huge", test_huge},         {"footprint", test_footprint},
 };
 
 int main(int argc, char **argv)
@@ -23,6 +21,6 @@ int main(int argc, char **argv)
             return suites[index].run() != 0;
         }
     }
-    fprintf(stderr, "usage: %s patterns|shapes|snapshots|huge [IMAGE]\n", argv[0]);
+    fprintf(stderr, "usage: %s patterns|shapes|snapshots|huge|footprint [IMAGE]\n", argv[0]);
     return 2;
 }

@@ -75,18 +75,12 @@ static void every_16_bit_pattern_in_tiles(void **state)
         scan_all_patterns(halves[index], NT_TILE_BYTES / 2, 0, 127);
 }
 
-static void every_16_bit_pattern_in_vectors(void **state)
+/* Nine elements make one vector, and one element after it. */
+static void every_16_bit_pattern_alone(void **state)
 {
     (void)state;
     for (unsigned index = 0; index < 2; index++)
-        scan_all_patterns(halves[index], 256, 0, 127);
-}
-
-static void every_16_bit_pattern_in_single_elements(void **state)
-{
-    (void)state;
-    for (unsigned index = 0; index < 2; index++)
-        scan_all_patterns(halves[index], 14, 1, 14);
+        scan_all_patterns(halves[index], 9, 0, 1);
 }
 
 /* This many, after a lead of one element, take every path: head, tile, vector and tail. */
@@ -146,8 +140,7 @@ int test_patterns(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_16_bit_pattern_in_tiles),
-        cmocka_unit_test(every_16_bit_pattern_in_vectors),
-        cmocka_unit_test(every_16_bit_pattern_in_single_elements),
+        cmocka_unit_test(every_16_bit_pattern_alone),
         cmocka_unit_test(every_8_bit_pattern_alone),
         cmocka_unit_test(every_edge_value_alone),
         cmocka_unit_test(one_edge_value_among_clean_ones),

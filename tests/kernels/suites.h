@@ -6,5 +6,6 @@ int test_patterns(void);
 int test_shapes(void);
 int test_snapshots(void);
 int test_huge(void);
+int test_footprint(void);
 
 #endif
