@@ -37,9 +37,8 @@ static bool has_row(const nt_op *op, const nt_operand *operand, bool written)
         return operand->access != NT_READ;
     if (operand->access != NT_UPDATE)
         return operand->access == NT_READ;
-    bool carries =
-        operand->carries[NT_NAN] || operand->carries[NT_POS_INF] || operand->carries[NT_NEG_INF];
-    return carries || (operand->before && (operand->writer || op->site->source != NT_LAUNCH));
+    return nt_operand_carried(operand) ||
+           (operand->before && (operand->writer || op->site->source != NT_LAUNCH));
 }
 
 static void add_rows(layout *table, const nt_op *op, const nt_operand *culprit, bool written)
@@ -60,29 +59,38 @@ static void add_rows(layout *table, const nt_op *op, const nt_operand *culprit, 
 
 static nt_phrase say_unscanned(const row *line)
 {
-    const nt_operand *operand = line->operand;
-    nt_kinds kinds = line->written ? operand->wrote : 0;
-    for (int kind = 0; !line->written && kind < NT_KIND_COUNT; kind++)
-        kinds |= operand->carries[kind] ? NT_KIND(kind) : 0;
+    nt_kinds kinds = line->written ? line->operand->wrote : nt_operand_carried(line->operand);
     return kinds ? nt_say("not scanned; taken to hold %s", nt_say_kinds(kinds).text)
                  : nt_say("not scanned");
 }
 
-static void print_values(const nt_page *page, const row *line)
+/* With `limit`, what is finite goes on a second line that starts at `column`. */
+static void print_values(const nt_page *page, const row *line, bool limit, int column)
 {
     const nt_operand *operand = line->operand;
     const nt_scan *scan = line->written ? operand->after : operand->before;
-    if (!scan || !scan->stats.elements) {
-        bool unchanged = scan && line->written;
-        nt_print(page, NT_DIM, "%s",
-                 scan ? (unchanged ? "unchanged" : "empty") : say_unscanned(line).text);
+    if (!scan) {
+        nt_print(page, NT_DIM, "%s", say_unscanned(line).text);
         return;
     }
+    if (!scan->stats.elements) {
+        nt_print(page, NT_DIM, "%s", line->written && operand->before ? "unchanged" : "empty");
+        return;
+    }
+
     nt_phrase bad = nt_say_non_finite(scan, line->written ? operand->wrote : ~operand->stale);
-    nt_phrase range = nt_say_range(scan);
+    nt_phrase finite = nt_say_range(scan);
     nt_print(page, NT_RED, "%s", bad.text);
-    if (range.text[0])
-        nt_print(page, NT_PLAIN, "%s%s", bad.text[0] ? "; the rest " : "", range.text);
+    if (bad.text[0] && finite.text[0])
+        finite = nt_say("the rest %s", finite.text);
+    if (limit) {
+        nt_add(&finite, "; ", "%s ends at %s", nt_format_name(operand->format),
+               nt_say_number(nt_format_max(operand->format)).text);
+        nt_end_line(page);
+        nt_print(page, NT_PLAIN, "%*s%s", column, "", finite.text);
+    } else if (finite.text[0]) {
+        nt_print(page, NT_PLAIN, "%s%s", bad.text[0] ? "; " : "", finite.text);
+    }
 }
 
 static void print_row(const nt_page *page, const layout *table, const row *line,
@@ -91,17 +99,16 @@ static void print_row(const nt_page *page, const layout *table, const row *line,
     const nt_operand *operand = line->operand;
     bool unchecked_update = operand->access == NT_UPDATE && !operand->before && !operand->after;
     const char *direction = !line->written ? "in" : unchecked_update ? "out?" : "out";
-    nt_print(page, NT_DIM, "%*s%-5s", options.indent, "", direction);
-    nt_print(page, NT_PLAIN, "%-*s %-*s  ", table->name_width, name_of(operand).text,
-             table->shape_width, nt_say_shape(operand).text);
-    print_values(page, line);
+    nt_phrase heading =
+        nt_say("%*s%-5s%-*s %-*s  ", options.indent, "", direction, table->name_width,
+               name_of(operand).text, table->shape_width, nt_say_shape(operand).text);
+    bool limit = options.limit && line->written && operand == options.culprit &&
+                 nt_format_is_float(operand->format);
 
+    nt_print(page, NT_PLAIN, "%s", heading.text);
+    print_values(page, line, limit, (int)strlen(heading.text));
     if (line->written && options.mark_births && operand->born)
-        nt_print(page, NT_YELLOW, "  <- %s born here", nt_say_kinds(operand->born).text);
-    if (line->written && options.limit && operand == options.culprit &&
-        nt_format_is_float(operand->format))
-        nt_print(page, NT_PLAIN, "  (%s ends at %s)", nt_format_name(operand->format),
-                 nt_say_number(nt_format_max(operand->format)).text);
+        nt_print(page, NT_YELLOW, "  <- %s born", nt_say_kinds(operand->born).text);
     nt_end_line(page);
 }
 

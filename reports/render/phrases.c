@@ -114,7 +114,7 @@ nt_phrase nt_say_note(const nt_note *note)
     nt_phrase kinds = nt_say_kinds(NT_KIND(origin->kind) | origin->operand->born);
     nt_phrase op = nt_say_op(origin->op);
     if (note->type == NT_NOTE_MASK)
-        return nt_say("%s from a mask or fill, %s", nt_say_kinds(NT_KIND(origin->kind)).text,
+        return nt_say("%s from a mask or fill in %s", nt_say_kinds(NT_KIND(origin->kind)).text,
                       op.text);
     if (note->type == NT_NOTE_INPUT)
         return nt_say("%s in host data, copied by %s", kinds.text, op.text);

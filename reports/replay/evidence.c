@@ -53,13 +53,14 @@ bool nt_was_not_checked(const nt_subject *subject, nt_phrase *evidence)
                  KINDS(subject->kinds));
 }
 
+/* An Inf that is given to a kernel is meant; one that is given to cuBLAS never is. */
 bool nt_was_given_non_finite(const nt_subject *subject, nt_phrase *evidence)
 {
-    /* An infinite argument to a kernel is meant. */
-    nt_kind last = subject->op->site->source == NT_CUBLAS ? NT_NEG_INF : NT_NAN;
-    for (nt_kind kind = NT_NAN; kind <= last; kind++) {
+    bool is_kernel = subject->op->site->source != NT_CUBLAS;
+    nt_kinds suspects = is_kernel ? subject->kinds & NT_KIND(NT_NAN) : NT_KIND(NT_NAN) | NT_INFS;
+    for (nt_kind kind = 0; kind < NT_KIND_COUNT; kind++) {
         const nt_scalar *scalar = nt_scalar_of_kind(subject->op, kind);
-        if (scalar && (last != NT_NAN || subject->kinds & NT_KIND(NT_NAN)))
+        if (scalar && suspects & NT_KIND(kind))
             return found(evidence, "the host passed %s as %s", KINDS(NT_KIND(kind)), scalar->name);
     }
     return false;

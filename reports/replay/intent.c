@@ -48,15 +48,14 @@ static nt_intent kernel_intent(const nt_origin *origin)
     if (nt_scalar_of_kind(op, origin->kind))
         return NT_MEANT;
 
-    nt_kinds born = output->after ? output->born : nt_scan_kinds(origin->first_seen);
-    if (origin->kind != NT_NEG_INF || born != NT_KIND(NT_NEG_INF))
+    if ((output->born | NT_KIND(origin->kind)) != NT_KIND(NT_NEG_INF))
         return NT_UNWANTED;
     if (is_far_from_limit(op, origin->first_seen, output->format) || began_as_mask(origin))
         return NT_MEANT;
     return reads_least_value(op, output->format) ? NT_MASK_OVERFLOW : NT_UNWANTED;
 }
 
-/* An unchecked op's output has no format, so the only evidence is its first reader's. */
+/* The only evidence is what the first reader saw. With no format, assume a narrow one. */
 static nt_intent unchecked_intent(const nt_origin *origin)
 {
     const nt_scan *scan = origin->first_seen;

@@ -186,12 +186,9 @@ bool nt_op_is_finite(const nt_op *op)
 {
     for (size_t i = 0; i < op->operands.count; i++) {
         const nt_operand *operand = &op->operands.items[i];
-        if (operand->wrote || nt_scan_kinds(operand->before) & ~operand->stale)
+        nt_kinds held = nt_scan_kinds(operand->before) & ~operand->stale;
+        if (held || operand->wrote || nt_operand_carried(operand))
             return false;
-        for (int kind = 0; kind < NT_KIND_COUNT; kind++) {
-            if (operand->carries[kind])
-                return false;
-        }
     }
     return true;
 }
@@ -208,6 +205,16 @@ const nt_scalar *nt_op_scalar(const nt_op *op, const char *name)
 const char *nt_operand_label(const nt_operand *operand)
 {
     return operand->name ? operand->name : operand->arg;
+}
+
+nt_kinds nt_operand_carried(const nt_operand *operand)
+{
+    nt_kinds kinds = 0;
+    for (int kind = 0; kind < NT_KIND_COUNT; kind++) {
+        if (operand->carries[kind])
+            kinds |= NT_KIND(kind);
+    }
+    return kinds;
 }
 
 bool nt_scan_has_finite(const nt_scan *scan)

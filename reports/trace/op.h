@@ -119,6 +119,7 @@ const nt_scalar *nt_op_scalar(const nt_op *op, const char *name);
 
 /* The declared name, else the argument's. */
 const char *nt_operand_label(const nt_operand *operand);
+nt_kinds nt_operand_carried(const nt_operand *operand);
 
 static inline nt_kinds nt_scan_kinds(const nt_scan *scan)
 {
