@@ -86,7 +86,9 @@ nt_phrase nt_report_why_unobserved(const nt_report *report)
 {
     uint64_t ops = nt_trace_totals(report->trace).ops;
     if (ops)
-        return nt_say("%s ran, but the tracer could check none", nt_say_counted(ops, "op").text);
+        return nt_say(
+            "%s ran, but none had a floating-point operand that the tracer could make out",
+            nt_say_counted(ops, "op").text);
     const char *hint = report->trace->run.hint;
     return nt_say("%s", hint ? hint : "the program made no CUDA call that the tracer saw");
 }

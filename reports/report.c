@@ -51,8 +51,7 @@ nt_verdict nt_report_verdict(const nt_report *report)
     if (report->found.findings.count)
         return report->found.findings.items[0]->severity;
 
-    nt_totals totals = nt_trace_totals(report->trace);
-    if (!totals.by_coverage[NT_EXACT] && !totals.by_coverage[NT_INFERRED])
+    if (!nt_trace_totals(report->trace).scanned)
         return NT_UNOBSERVED;
     for (size_t i = 0; i < report->gaps.count; i++) {
         if (report->gaps.items[i].hides_faults)

@@ -197,27 +197,12 @@ void nt_print_evidence(const nt_page *page, const nt_finding *finding)
     nt_print_entry(page, "try", "%s", diagnosis->remedy.text);
 }
 
-static bool is_lasting(const nt_way *way)
-{
-    return way->what == NT_PARAMETER || way->what == NT_OPTIMIZER_STATE ||
-           way->what == NT_MODULE_BUFFER;
-}
-
 static void print_damage(const nt_page *page, const nt_finding *finding)
 {
     nt_phrase names = {""};
-    nt_map seen = {0};
-    uint64_t count = 0;
-    for (size_t i = 0; i < finding->ways.count; i++) {
-        nt_operand *operand = finding->ways.items[i]->operand;
-        uint64_t key = nt_hash_text(0, operand->name);
-        if (!is_lasting(finding->ways.items[i]) || !operand->name || nt_map_get(&seen, key))
-            continue;
-        nt_map_put(&seen, key, operand);
-        if (count++ < MOST_DAMAGED)
-            nt_add(&names, ", ", "%s", operand->name);
-    }
-    nt_map_clear(&seen, NULL);
+    size_t count = finding->damaged.count;
+    for (size_t i = 0; i < count && i < MOST_DAMAGED; i++)
+        nt_add(&names, ", ", "%s", finding->damaged.items[i]);
     if (count > MOST_DAMAGED)
         nt_add(&names, " ", "and %s more", nt_say_count(count - MOST_DAMAGED).text);
     nt_print_entry(page, "damaged", "%s", names.text);

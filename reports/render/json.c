@@ -152,6 +152,13 @@ static void put_chain(cJSON *json, const nt_finding *finding)
     }
 }
 
+static void put_damage(cJSON *json, const nt_finding *finding)
+{
+    cJSON *list = cJSON_AddArrayToObject(json, "damaged");
+    for (size_t i = 0; i < finding->damaged.count; i++)
+        cJSON_AddItemToArray(list, nt_json_text(finding->damaged.items[i]));
+}
+
 static cJSON *symptom_json(const nt_way *way)
 {
     if (!way)
@@ -198,6 +205,7 @@ static cJSON *finding_json(const nt_finding *finding)
     put_run_up(json, origin);
     put_chain(json, finding);
     cJSON_AddItemToObject(json, "symptom", symptom_json(finding->symptom));
+    put_damage(json, finding);
     nt_put_integer(json, "count", nt_finding_count(finding));
     nt_put_integer(json, "last_step", nt_finding_last_step(finding));
     put_stack(json, origin->op->site);
@@ -240,6 +248,7 @@ static void put_coverage(cJSON *json, const nt_report *report)
     for (int level = NT_EXACT; level >= NT_UNCHECKED; level--)
         nt_put_integer(coverage, nt_coverage_names[level], totals.by_coverage[level]);
     nt_put_integer(coverage, "dropped", totals.dropped);
+    nt_put_integer(coverage, "scanned", totals.scanned);
     nt_put_integer(coverage, "processes", report->trace->processes.count);
 
     nt_tallies tallies = nt_report_unchecked(report);

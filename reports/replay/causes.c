@@ -24,8 +24,8 @@ enum {
  * format of greater range where there is one, and else says that the values have diverged. */
 typedef struct {
     int ops;
-    nt_test *test;
     nt_cause cause;
+    nt_test *test;
     const char *deed, *remedy;
 } rule;
 
@@ -34,49 +34,49 @@ typedef struct {
 #define MIND_THE_MASK "leave the masked elements out, or mask with a large finite number"
 
 static const rule rules[] = {
-    {ANY_OP, nt_came_from_host, NT_BAD_INPUT, "brought in {kinds} from the host",
+    {ANY_OP, NT_BAD_INPUT, nt_came_from_host, "brought in {kinds} from the host",
      "clean the data, or find what made it on the host, before this copy"},
-    {ANY_OP, nt_was_never_written, NT_UNINITIALIZED, "read memory that was never written",
+    {ANY_OP, NT_UNINITIALIZED, nt_was_never_written, "read memory that was never written",
      "initialise {operand} after allocating it, and check the sizes given to this op"},
-    {ANY_OP, nt_was_filled_with_nan, NT_UNINITIALIZED, "filled {operand} with NaN",
+    {ANY_OP, NT_UNINITIALIZED, nt_was_filled_with_nan, "filled {operand} with NaN",
      "write all of {operand} before it is read, or fill it with zeros"},
-    {ANY_OP, nt_is_a_meant_inf, NT_INVALID, "let {kinds} into a value that must be finite",
+    {ANY_OP, NT_INVALID, nt_is_a_meant_inf, "let {kinds} into a value that must be finite",
      MIND_THE_MASK "; add an epsilon before a log"},
-    {ANY_OP, nt_has_no_writer, NT_UNKNOWN_CAUSE, "read {kinds} of unknown origin",
+    {ANY_OP, NT_UNKNOWN_CAUSE, nt_has_no_writer, "read {kinds} of unknown origin",
      "look for a write from the host, another process or a graph, or past the end of a tensor"},
-    {KERNEL, nt_made_nan_of_a_mask, NT_INVALID, "made NaN of a mask",
+    {KERNEL, NT_INVALID, nt_made_nan_of_a_mask, "made NaN of a mask",
      "leave one element of each row unmasked, write zeros for a row that has none, or mask with a "
      "large finite number"},
-    {ANY_OP, nt_was_not_checked, NT_UNKNOWN_CAUSE, "may have made {kinds}",
+    {ANY_OP, NT_UNKNOWN_CAUSE, nt_was_not_checked, "may have made {kinds}",
      "declare its tensors with nantrace.h, so that it is checked"},
-    {ANY_OP, nt_was_given_non_finite, NT_BAD_INPUT, "was given a scalar that is not finite",
+    {ANY_OP, NT_BAD_INPUT, nt_was_given_non_finite, "was given a scalar that is not finite",
      "check the host code that computes it"},
 
-    {CUBLAS, nt_product_can_reach_limit, NT_OVERFLOW, OVERFLOWED,
+    {CUBLAS, NT_OVERFLOW, nt_product_can_reach_limit, OVERFLOWED,
      "scale or normalise its inputs before the product{or wider}"},
-    {CUBLAS, nt_accumulator_can_overflow, NT_OVERFLOW, "overflowed its fp16 accumulator",
+    {CUBLAS, NT_OVERFLOW, nt_accumulator_can_overflow, "overflowed its fp16 accumulator",
      "sum in fp32, with CUBLAS_COMPUTE_32F, or scale its inputs rather than the result"},
 
-    {KERNEL, nt_scalar_does_not_fit, NT_CAST_OVERFLOW, "overflowed {format} with a constant",
+    {KERNEL, NT_CAST_OVERFLOW, nt_scalar_does_not_fit, "overflowed {format} with a constant",
      "use a constant that {format} can hold"},
-    {KERNEL, nt_wider_input_does_not_fit, NT_CAST_OVERFLOW, "overflowed {format} in a cast",
+    {KERNEL, NT_CAST_OVERFLOW, nt_wider_input_does_not_fit, "overflowed {format} in a cast",
      "scale or clamp the values before the cast, or keep them in the wider format"},
-    {KERNEL, nt_output_is_near_limit, NT_OVERFLOW, OVERFLOWED, SCALE_DOWN},
-    {KERNEL, nt_input_is_near_limit, NT_OVERFLOW, OVERFLOWED, SCALE_DOWN},
-    {KERNEL, nt_run_up_is_rising, NT_OVERFLOW, OVERFLOWED, SCALE_DOWN},
-    {KERNEL, nt_factors_can_reach_limit, NT_OVERFLOW, OVERFLOWED, SCALE_DOWN},
-    {KERNEL, nt_sum_can_reach_limit, NT_OVERFLOW, OVERFLOWED,
+    {KERNEL, NT_OVERFLOW, nt_output_is_near_limit, OVERFLOWED, SCALE_DOWN},
+    {KERNEL, NT_OVERFLOW, nt_input_is_near_limit, OVERFLOWED, SCALE_DOWN},
+    {KERNEL, NT_OVERFLOW, nt_run_up_is_rising, OVERFLOWED, SCALE_DOWN},
+    {KERNEL, NT_OVERFLOW, nt_factors_can_reach_limit, OVERFLOWED, SCALE_DOWN},
+    {KERNEL, NT_OVERFLOW, nt_sum_can_reach_limit, OVERFLOWED,
      "divide before summing rather than after{or wider}"},
-    {ANY_OP, nt_read_a_meant_inf, NT_INVALID, "made {kinds} of a mask", MIND_THE_MASK},
-    {KERNEL, nt_input_has_zeros, NT_DIVIDE_BY_ZERO, "divided by zero",
+    {ANY_OP, NT_INVALID, nt_read_a_meant_inf, "made {kinds} of a mask", MIND_THE_MASK},
+    {KERNEL, NT_DIVIDE_BY_ZERO, nt_input_has_zeros, "divided by zero",
      "add an epsilon that {format} can hold to the divisor, or to the argument of a log"},
-    {KERNEL, nt_square_can_reach_limit, NT_OVERFLOW, OVERFLOWED, SCALE_DOWN},
-    {KERNEL, nt_exp_can_reach_limit, NT_OVERFLOW, OVERFLOWED,
+    {KERNEL, NT_OVERFLOW, nt_square_can_reach_limit, OVERFLOWED, SCALE_DOWN},
+    {KERNEL, NT_OVERFLOW, nt_exp_can_reach_limit, OVERFLOWED,
      "subtract the maximum before exp(), or clamp its argument"},
-    {KERNEL, nt_made_nan, NT_INVALID, "made NaN from finite inputs",
+    {KERNEL, NT_INVALID, nt_made_nan, "made NaN from finite inputs",
      "guard its divisions, roots and logs with an epsilon or a clamp"},
 
-    {ANY_OP, nt_has_no_explanation, NT_UNKNOWN_CAUSE, "made {kinds} from finite inputs",
+    {ANY_OP, NT_UNKNOWN_CAUSE, nt_has_no_explanation, "made {kinds} from finite inputs",
      "look for a race or a write out of bounds, with compute-sanitizer, and at its inner steps"},
 };
 

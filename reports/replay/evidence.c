@@ -20,10 +20,21 @@ NT_PRINTF(2) static bool found(nt_phrase *evidence, const char *format, ...)
 
 /* Values that no checked op computed */
 
+/* As the first op that scanned it saw it: "3 NaN among 512 elements". */
+static nt_phrase first_sight(const nt_origin *origin)
+{
+    if (!origin->first_seen)
+        return nt_say_kinds(NT_KIND(origin->kind));
+    const nt_stats *stats = &origin->first_seen->stats;
+    return nt_say("%s %s among %s", nt_say_count(stats->non_finite[origin->kind]).text,
+                  KINDS(NT_KIND(origin->kind)), nt_say_counted(stats->elements, "element").text);
+}
+
 bool nt_came_from_host(const nt_subject *subject, nt_phrase *evidence)
 {
     return subject->origin->beginning == NT_HOST_DATA &&
-           found(evidence, "the data held %s before it left the host", KINDS(subject->kinds));
+           found(evidence, "the data held %s before any op computed with it",
+                 first_sight(subject->origin).text);
 }
 
 bool nt_was_never_written(const nt_subject *subject, nt_phrase *evidence)
@@ -50,7 +61,7 @@ bool nt_was_not_checked(const nt_subject *subject, nt_phrase *evidence)
 {
     return !subject->output->after &&
            found(evidence, "it was the last to write memory in which a later op found %s",
-                 KINDS(subject->kinds));
+                 first_sight(subject->origin).text);
 }
 
 /* An Inf that is given to a kernel is meant; one that is given to cuBLAS never is. */

@@ -1,4 +1,4 @@
-/* What became of the values that reached no symptom: a warning, or only a note. */
+/* What became of each value, once the trace has ended: damage, a warning, or only a note. */
 #include "reports/replay/findings.h"
 
 static bool is_overflow(const nt_lineage *value)
@@ -100,19 +100,50 @@ static int compare_notes(const void *left, const void *right)
     return order ? order : NT_ORDER(a->origin.op->id, b->origin.op->id);
 }
 
+static void add_damage(nt_finding *finding, const char *name)
+{
+    for (size_t i = 0; i < finding->damaged.count; i++) {
+        if (strcmp(finding->damaged.items[i], name) == 0)
+            return;
+    }
+    NT_APPEND(finding->damaged, name);
+}
+
+/* A way names only the first tensor that it reached, so the others are looked for. */
+static void find_damage(nt_findings *findings, nt_op *op, nt_operand *output)
+{
+    bool lasting = output->role == NT_PARAMETER || output->role == NT_OPTIMIZER_STATE ||
+                   output->role == NT_MODULE_BUFFER;
+    for (nt_kind kind = 0; lasting && output->name && kind < NT_KIND_COUNT; kind++) {
+        if (!(output->wrote & NT_KIND(kind)))
+            continue;
+        const nt_site *site = nt_lineage_written(op, output, kind)->origin.op->site;
+        nt_finding *finding = nt_map_get(&findings->findings_by_site, site->key);
+        if (finding)
+            add_damage(finding, output->name);
+    }
+}
+
+static void judge_outputs(nt_findings *findings, nt_map *noted, const nt_process *process)
+{
+    nt_op *op;
+    for (uint64_t id = 0; (op = nt_map_next(&process->ops, &id));) {
+        for (size_t i = 0; i < op->operands.count; i++) {
+            find_damage(findings, op, &op->operands.items[i]);
+            if (!is_accounted_for(findings, op->site))
+                note_births(findings, noted, op, &op->operands.items[i]);
+        }
+    }
+}
+
 void nt_judge_the_rest(nt_findings *findings, const nt_trace *trace)
 {
     for (size_t i = 0; i < trace->processes.count; i++)
         warn_of_escapes(findings, trace->processes.items[i]);
 
     nt_map noted = {0};
-    for (size_t i = 0; i < trace->processes.count; i++) {
-        nt_op *op;
-        for (uint64_t id = 0; (op = nt_map_next(&trace->processes.items[i]->ops, &id));) {
-            for (size_t j = 0; j < op->operands.count && !is_accounted_for(findings, op->site); j++)
-                note_births(findings, &noted, op, &op->operands.items[j]);
-        }
-    }
+    for (size_t i = 0; i < trace->processes.count; i++)
+        judge_outputs(findings, &noted, trace->processes.items[i]);
     nt_map_clear(&noted, NULL);
     NT_SORT(findings->notes, compare_notes);
 }

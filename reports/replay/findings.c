@@ -141,6 +141,7 @@ void nt_findings_free(nt_findings *findings)
         nt_finding *finding = findings->findings.items[i];
         free(finding->chain.items);
         free(finding->ways.items);
+        free(finding->damaged.items);
         free(finding);
     }
     nt_forget_held_ways(findings);

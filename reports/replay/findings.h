@@ -22,6 +22,7 @@ struct nt_finding {
     const nt_way *symptom;          /* the first; NULL for a warning */
     NT_LIST(const nt_way *) ways;   /* all of them */
     bool reached_loss_in_same_step; /* so its phase is forward */
+    NT_LIST(const char *) damaged;  /* names of lasting tensors; known once the trace has ended */
     bool alerted;
 };
 
@@ -53,7 +54,7 @@ nt_listener nt_findings_listener(nt_findings *findings);
 void nt_judge_held_ways(nt_findings *findings);
 void nt_forget_held_ways(nt_findings *findings);
 
-/* In fates.c: adds the warnings and the notes, once all symptoms are known. */
+/* In fates.c: adds the damage, the warnings and the notes, once all symptoms are known. */
 void nt_judge_the_rest(nt_findings *findings, const nt_trace *trace);
 
 /* In fates.c: the overflow that last passed out of sight before this op, or NULL. */

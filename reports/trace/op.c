@@ -193,6 +193,15 @@ bool nt_op_is_finite(const nt_op *op)
     return true;
 }
 
+bool nt_op_was_scanned(const nt_op *op)
+{
+    for (size_t i = 0; i < op->operands.count; i++) {
+        if (op->operands.items[i].before || op->operands.items[i].after)
+            return true;
+    }
+    return false;
+}
+
 const nt_scalar *nt_op_scalar(const nt_op *op, const char *name)
 {
     for (size_t i = 0; i < op->scalars.count; i++) {

@@ -115,6 +115,7 @@ nt_op *nt_op_parse(const cJSON *record, struct nt_process *process, uint64_t lin
 void nt_op_free(void *op);
 
 bool nt_op_is_finite(const nt_op *op);
+bool nt_op_was_scanned(const nt_op *op); /* in part, at least */
 const nt_scalar *nt_op_scalar(const nt_op *op, const char *name);
 
 /* The declared name, else the argument's. */

@@ -71,6 +71,8 @@ nt_totals nt_process_totals(const nt_process *process)
         totals.ops = process->written.ops;
         memcpy(totals.by_coverage, process->written.by_coverage, sizeof totals.by_coverage);
     }
+    if (process->written.scanned > totals.scanned)
+        totals.scanned = process->written.scanned;
     if (process->last_ended >= (int64_t)totals.steps)
         totals.steps = process->last_ended + 1;
     return totals;

@@ -80,7 +80,7 @@ typedef struct {
 
 typedef struct {
     uint64_t ops, by_coverage[NT_COVERAGE_COUNT];
-    uint64_t dropped, unwritten, steps;
+    uint64_t scanned, dropped, unwritten, steps;
 } nt_totals;
 
 typedef struct {

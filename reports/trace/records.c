@@ -120,6 +120,7 @@ static bool take_op(const reader *in, const cJSON *record)
         learn_from_operand(op, &op->operands.items[i]);
     nt_map_put(&in->process->ops, op->id, op);
     in->process->written.ops++;
+    in->process->written.scanned += nt_op_was_scanned(op);
     in->process->written.by_coverage[op->coverage]++;
     if (!op->kept)
         enter_window(in->trace, op);
@@ -246,6 +247,7 @@ static bool take_coverage(const reader *in, const cJSON *record)
 {
     nt_totals *totals = &in->process->reported;
     totals->ops = nt_integer_field(record, "ops");
+    totals->scanned = nt_integer_field(record, "scanned");
     totals->dropped = nt_integer_field(record, "dropped");
     totals->unwritten = nt_integer_field(record, "unwritten");
     totals->steps = nt_integer_field(record, "steps");

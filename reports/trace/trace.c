@@ -224,6 +224,7 @@ nt_totals nt_trace_totals(const nt_trace *trace)
     for (size_t i = 0; i < trace->processes.count; i++) {
         nt_totals totals = nt_process_totals(trace->processes.items[i]);
         sum.ops += totals.ops;
+        sum.scanned += totals.scanned;
         sum.dropped += totals.dropped;
         sum.unwritten += totals.unwritten;
         for (int coverage = 0; coverage < NT_COVERAGE_COUNT; coverage++)

@@ -170,7 +170,7 @@ def test_memory_does_not_grow_with_healthy_ops(trace, write, build, folder):
     more = [line.replace('"ID"', str(id)) for id in range(2, 60_001)]
     write(trace.lines()[:-2] + more)
 
-    # Keeping every op would take about 80 MiB.
+    # The limit, in KiB, is too low for every op to be kept.
     result = subprocess.run(
         ["bash", "-c", 'ulimit -d 32768; "$@"', "-", build / "bin/nantrace", "report", folder],
         capture_output=True,

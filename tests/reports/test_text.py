@@ -38,7 +38,9 @@ def attention_run():
     at()
     total = trace.kernel("mean", weights, out=values(0, 0, elements=1, nan=1))
     way = trace.loss(total)
-    trace.reached("parameter", trace.kernel("sgd", total, out=values(nan=9), name="w_q"))
+    for name in "w_q", "w_k":
+        weight = trace.kernel("sgd", total, out=values(nan=9), name=name, role="parameter")
+    trace.reached("parameter", weight)
     trace.end_step(updated=True)
     trace.add("repeat", way=way, count=8, last_step=19)
     return trace

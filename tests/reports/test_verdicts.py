@@ -236,12 +236,13 @@ def test_run_with_no_op_is_unobserved(save, report, nantrace):
     assert "why          it is linked statically\n  try " in nantrace("report")
 
 
-def test_run_with_only_unchecked_ops_is_unobserved(trace, report):
+def test_run_in_which_nothing_was_scanned_is_unobserved(trace, report):
+    trace.memset(values(0, 0), 0)
     trace.unchecked("f", out=values())
 
     result = report(trace)
 
-    assert result["verdict"] == "unobserved"
+    assert (result["verdict"], result["coverage"]["exact"]) == ("unobserved", 1)
     assert "nantrace.h" in result["unobserved"]["remedy"]
 
 
