@@ -50,6 +50,7 @@ def test_mask_in_a_module_buffer_is_no_symptom(trace, report):
 def test_parameter_that_is_replaced_during_setup_is_no_symptom(trace, report):
     trace.phase = "setup"
     trace.reached("parameter", trace.memset(values(0, 0, nan=512), 255, role="parameter"))
+    trace.copy_in(values(), role="parameter")
 
     assert report(trace)["verdict"] == "clean"
 
