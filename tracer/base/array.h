@@ -1,0 +1,31 @@
+/* Arrays that grow. A zeroed one is empty. */
+#ifndef NT_ARRAY_H
+#define NT_ARRAY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define NT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+#define NT_ARRAY(type)                                                                             \
+    struct {                                                                                       \
+        type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
+        size_t count, capacity;                                                                    \
+    }
+
+/* Makes room for one more item. False if memory ran out. */
+#define nt_array_reserve(array)                                                                    \
+    ((array)->count < (array)->capacity ||                                                         \
+     nt_array_grow(&(array)->items, &(array)->capacity, sizeof(__typeof__(*(array)->items))))
+
+/* False if memory ran out. */
+#define nt_array_push(array, ...)                                                                  \
+    (nt_array_reserve(array) && ((array)->items[(array)->count++] = (__VA_ARGS__), true))
+
+#define nt_array_each(item, array)                                                                 \
+    for (__auto_type item = (array)->items; /* NOLINT(bugprone-macro-parentheses) */\
+         (item) && (item) < (array)->items + (array)->count; (item)++)
+
+bool nt_array_grow(void *items_pointer, size_t *capacity, size_t item_size);
+
+#endif

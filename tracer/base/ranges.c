@@ -1,0 +1,62 @@
+#include "tracer/base/ranges.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static size_t first_ending_after(const nt_ranges *ranges, uint64_t address)
+{
+    size_t low = 0;
+    size_t high = ranges->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (ranges->items[middle].span.end > address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+nt_range *nt_ranges_from(const nt_ranges *ranges, uint64_t address)
+{
+    size_t at = first_ending_after(ranges, address);
+    return at < ranges->count ? &ranges->items[at] : NULL;
+}
+
+nt_range *nt_ranges_at(const nt_ranges *ranges, uint64_t address)
+{
+    nt_range *range = nt_ranges_from(ranges, address);
+    return range && range->span.begin <= address ? range : NULL;
+}
+
+void nt_ranges_erase(nt_ranges *ranges, nt_span span, void (*release)(void *))
+{
+    size_t first = first_ending_after(ranges, span.begin);
+    size_t last = first;
+    while (last < ranges->count && ranges->items[last].span.begin < span.end)
+        release(ranges->items[last++].value);
+    if (last == first)
+        return;
+    memmove(&ranges->items[first], &ranges->items[last], (ranges->count - last) * sizeof(nt_range));
+    ranges->count -= last - first;
+}
+
+void nt_ranges_put(nt_ranges *ranges, nt_span span, void *value, void (*release)(void *))
+{
+    nt_ranges_erase(ranges, span, release);
+    if (!nt_array_reserve(ranges)) {
+        release(value);
+        return;
+    }
+    size_t at = first_ending_after(ranges, span.begin);
+    memmove(&ranges->items[at + 1], &ranges->items[at], (ranges->count - at) * sizeof(nt_range));
+    ranges->items[at] = (nt_range){span, value};
+    ranges->count++;
+}
+
+void nt_ranges_clear(nt_ranges *ranges, void (*release)(void *))
+{
+    nt_ranges_erase(ranges, NT_EVERYWHERE, release);
+    free(ranges->items);
+    *ranges = (nt_ranges){0};
+}

@@ -1,0 +1,57 @@
+/* The driver's functions, for the tracer's own use. Calls to them pass no hook. */
+#ifndef NT_DRIVER_H
+#define NT_DRIVER_H
+
+#include <cuda.h>
+#include <stdbool.h>
+
+/* Exported names, spelt out: without its suffix, a name may be an older function. */
+#define NT_DRIVER_NEEDS(X)                                                                         \
+    X(cuCtxGetCurrent)                                                                             \
+    X(cuCtxGetDevice)                                                                              \
+    X(cuCtxGetId)                                                                                  \
+    X(cuCtxPopCurrent_v2)                                                                          \
+    X(cuCtxPushCurrent_v2)                                                                         \
+    X(cuDeviceGetAttribute)                                                                        \
+    X(cuDeviceGetName)                                                                             \
+    X(cuDevicePrimaryCtxGetState)                                                                  \
+    X(cuLaunchKernel)                                                                              \
+    X(cuMemAlloc_v2)                                                                               \
+    X(cuMemHostGetDevicePointer_v2)                                                                \
+    X(cuMemHostRegister_v2)                                                                        \
+    X(cuMemsetD8Async)                                                                             \
+    X(cuModuleGetFunction)                                                                         \
+    X(cuModuleLoadData)                                                                            \
+    X(cuStreamGetCtx)                                                                              \
+    X(cuStreamGetFlags)                                                                            \
+    X(cuStreamGetId)                                                                               \
+    X(cuStreamIsCapturing)                                                                         \
+    X(cuThreadExchangeStreamCaptureMode)
+
+/* NULL in drivers older than CUDA 12.4's. */
+#define NT_DRIVER_WANTS(X)                                                                         \
+    X(cuFuncGetName)                                                                               \
+    X(cuFuncGetParamInfo)                                                                          \
+    X(cuKernelGetName)                                                                             \
+    X(cuKernelGetParamInfo)
+
+#define NT_DRIVER_POINTER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+
+typedef struct {
+    NT_DRIVER_NEEDS(NT_DRIVER_POINTER)
+    NT_DRIVER_WANTS(NT_DRIVER_POINTER)
+} nt_driver_functions;
+
+extern nt_driver_functions nt_driver;
+
+/* Fills nt_driver from the driver that the program has loaded. False if there is none yet. */
+bool nt_driver_load(void);
+
+/* Whether an error is one after which all work in the context fails. */
+bool nt_driver_is_fatal(CUresult status);
+
+/* Allocating and loading are barred while any thread captures a graph, unless bracketed so. */
+CUstreamCaptureMode nt_driver_relax_capture(void);
+void nt_driver_restore_capture(CUstreamCaptureMode mode);
+
+#endif

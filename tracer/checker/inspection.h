@@ -1,0 +1,37 @@
+/* Checks one op. A source opens an inspection, describes the op, and brackets the real call:
+ *
+ *     if (nt_inspection_open(&inspection, ...)) {
+ *         nt_op_add(inspection.op, &operand);
+ *         nt_inspection_before(&inspection);
+ *     }
+ *     ... the real call ...
+ *     nt_inspection_close(&inspection, succeeded);
+ *
+ * Checks go into the op's own stream, and nothing waits for them. */
+#ifndef NT_INSPECTION_H
+#define NT_INSPECTION_H
+
+#include "tracer/checker/stream.h"
+
+typedef struct {
+    nt_op *op; /* NULL unless open */
+    CUstream handle;
+    nt_stream *stream; /* NULL for an op on the host, or if the stream cannot be used */
+    CUcontext borrowed_context; /* pushed around our own calls, if it is not the current one */
+    nt_scratch *scratch;
+    unsigned snapshots;
+} nt_inspection;
+
+/* `handle` is never 0 for the default stream, but CU_STREAM_LEGACY or CU_STREAM_PER_THREAD; NULL
+ * is for an op that is all on the host. False if there is no op to describe: the tracer is not
+ * running, or the stream is capturing. */
+bool nt_inspection_open(nt_inspection *inspection, nt_source source, const char *name,
+                        const void *caller, CUstream handle);
+
+/* Scans the inputs. */
+void nt_inspection_before(nt_inspection *inspection);
+
+/* Scans the outputs and hands the op to the recorder. Does nothing unless open. */
+void nt_inspection_close(nt_inspection *inspection, bool succeeded);
+
+#endif

@@ -1,0 +1,162 @@
+#include "tracer/checker/placement.h"
+
+#include <math.h>
+
+#include "tracer/base/map.h"
+#include "tracer/core/known_scans.h"
+#include "tracer/core/regions.h"
+
+static bool wants_scan(const nt_operand *operand)
+{
+    return operand->format != NT_NO_FORMAT && !operand->unscanned;
+}
+
+bool nt_placement_can_scan(const nt_operand *operand)
+{
+    return wants_scan(operand) && (operand->on_host || operand->pinned);
+}
+
+/* The memory that must be live: for an array of pointers, the array. What those point to is
+ * read by the call itself. */
+static nt_span span_of(const nt_operand *operand, const nt_view *view)
+{
+    if (operand->indirect)
+        return (nt_span){operand->address, operand->address + operand->sizes[0] * sizeof(void *)};
+    return nt_view_bytes(view);
+}
+
+static nt_buffer *buffer_around(nt_span span)
+{
+    nt_buffer *buffer = nt_buffer_at(span.begin);
+    return buffer && span.begin < span.end && span.end <= buffer->span.end ? buffer : NULL;
+}
+
+/* Sizes come from the program, and nonsense could wrap round to a span that looks small. */
+static bool is_plausible(const nt_operand *operand)
+{
+    double reach = 0;
+    double elements = 1;
+    for (unsigned i = 0; i < operand->rank; i++) {
+        reach += (double)(operand->sizes[i] - 1) * fabs((double)operand->strides[i]);
+        elements *= (double)operand->sizes[i];
+    }
+    return reach < 0x1p50 && elements < 0x1p50;
+}
+
+static const char *why_not_scan(const nt_buffer *buffer, const nt_view *view,
+                                const nt_stream *stream)
+{
+    if (!stream)
+        return "its stream has no context";
+    if (!buffer)
+        return "an operand is not in an allocation that the tracer knows";
+    if (buffer->context != stream->device->context && buffer->memory != NT_MEMORY_MANAGED)
+        return "an operand belongs to another GPU or context";
+    if (!nt_check_supports(view))
+        return "an operand is misaligned or has too many dimensions";
+    return NULL;
+}
+
+static void enter_buffer(const nt_op *op, nt_operand *operand, nt_buffer *buffer, nt_span span)
+{
+    operand->buffer = buffer->id;
+    operand->offset = operand->address - buffer->span.begin;
+    operand->bytes = (nt_span){span.begin - buffer->span.begin, span.end - buffer->span.begin};
+    operand->host_writable = nt_buffer_is_host_writable(buffer);
+    nt_region_label(buffer, span, operand);
+
+    bool tells_format = !operand->inferred && !operand->guessed && !operand->read_back;
+    if (tells_format && operand->format != NT_NO_FORMAT) {
+        uint64_t user = nt_hash_pair(op->site->id, (uintptr_t)operand->arg);
+        nt_region_learn_extent(buffer, span, operand->format, user);
+    }
+}
+
+static void place(nt_op *op, nt_operand *operand, const nt_stream *stream, unsigned *snapshots)
+{
+    nt_view view = nt_operand_view(operand);
+    nt_span span = span_of(operand, &view);
+    nt_buffer *buffer = is_plausible(operand) ? buffer_around(span) : NULL;
+    if (buffer && !operand->indirect)
+        enter_buffer(op, operand, buffer, span);
+    else if (operand->access & NT_WRITE)
+        op->writes_anywhere |= operand->indirect || nt_buffer_at(span.begin);
+    if (!wants_scan(operand))
+        return;
+
+    bool compared = nt_placement_is_compared(operand);
+    const char *why = why_not_scan(buffer, &view, stream);
+    if (!why && compared && *snapshots == NT_CHECK_MAX_JOBS)
+        why = "it may write too many tensors";
+    if (why || !buffer) {
+        nt_op_unchecked(op, why);
+        return;
+    }
+    operand->pinned = buffer;
+    buffer->pins++;
+    *snapshots += compared;
+    if ((operand->access & NT_READ) && !compared && !operand->indirect)
+        operand->before = nt_known_scan(buffer, &view);
+}
+
+unsigned nt_placement_begin(nt_op *op, const nt_stream *stream)
+{
+    unsigned snapshots = 0;
+    nt_array_each(operand, &op->operands) {
+        if (!operand->on_host)
+            place(op, operand, stream, &snapshots);
+    }
+    return snapshots;
+}
+
+static void remember_scan(const nt_operand *operand, nt_scan *scan)
+{
+    if (!scan || !operand->pinned || operand->indirect || nt_placement_is_compared(operand))
+        return;
+    nt_view view = nt_operand_view(operand);
+    nt_known_scans_add(operand->pinned, &view, scan);
+}
+
+static void note_write(const nt_operand *operand)
+{
+    nt_buffer *buffer = nt_buffer_at(operand->address);
+    if (!buffer || buffer->id != operand->buffer)
+        return;
+    uint64_t base = buffer->span.begin;
+    nt_span span = {base + operand->bytes.begin, base + operand->bytes.end};
+    if (operand->guessed || (operand->format == NT_NO_FORMAT && !operand->unscanned))
+        nt_region_doubt(buffer, span);
+
+    /* What looked like the next tensor may be a slice of this one. */
+    if (operand->inferred && !nt_region_at(buffer, span.begin).declared)
+        span.end = buffer->span.end;
+    nt_known_scans_forget(buffer, span);
+}
+
+/* Inputs first, since an output may overwrite one. */
+static void update_known_scans(const nt_op *op)
+{
+    nt_array_each(operand, &op->operands) {
+        if (operand->access == NT_READ)
+            remember_scan(operand, operand->before);
+    }
+    nt_array_each(operand, &op->operands) {
+        if (operand->access & NT_WRITE)
+            note_write(operand);
+    }
+    nt_array_each(operand, &op->operands)
+        remember_scan(operand, operand->after);
+}
+
+void nt_placement_end(nt_op *op)
+{
+    update_known_scans(op);
+    if (op->writes_anywhere || op->why_unchecked || op->raced)
+        nt_known_scans_forget_all();
+
+    nt_array_each(operand, &op->operands) {
+        if (operand->pinned)
+            operand->pinned->pins--;
+        operand->pinned = NULL;
+    }
+}

@@ -1,0 +1,8 @@
+/* One lasting copy of each name, so that names can be kept and compared as pointers. */
+#ifndef NT_NAMES_H
+#define NT_NAMES_H
+
+/* NULL gives NULL. Takes the lock. */
+const char *nt_name(const char *text);
+
+#endif

@@ -1,0 +1,162 @@
+/* One observed call. A source describes it, the checker scans it, and then the recorder owns it. */
+#ifndef NT_OP_H
+#define NT_OP_H
+
+#include <stdatomic.h>
+
+#include "kernels/stats.h"
+#include "kernels/view.h"
+#include "tracer/base/ranges.h"
+#include "tracer/core/site.h"
+
+#define NT_OPERAND_RANK 8
+
+typedef struct nt_op nt_op;
+
+typedef enum {
+    NT_READ = 1,
+    NT_WRITE = 2,
+    NT_UPDATE = NT_READ | NT_WRITE,
+} nt_access;
+
+typedef enum {
+    NT_NO_ROLE,
+    NT_ROLE_LOSS,
+    NT_ROLE_PARAMETER,
+    NT_ROLE_GRADIENT,
+    NT_ROLE_OPTIMIZER_STATE,
+    NT_ROLE_MODULE_BUFFER,
+    NT_ROLE_COUNT
+} nt_role;
+
+typedef enum {
+    NT_PHASE_UNKNOWN,
+    NT_PHASE_SETUP,
+    NT_PHASE_FORWARD,
+    NT_PHASE_BACKWARD,
+    NT_PHASE_OPTIMIZER,
+} nt_phase;
+
+/* The result of a scan. An input shares it with the op that last scanned the same elements. */
+typedef struct {
+    atomic_uint references;
+    nt_stats stats;
+    nt_change change;
+    bool lost;
+
+    /* Where the device will put the result; NULL once it has been collected. */
+    struct nt_scratch *scratch;
+    uint32_t slot;
+    uint64_t ticket;
+} nt_scan;
+
+#define NT_MAX_WRITERS 4
+#define NT_MAX_BIRTHS  4
+
+/* Where an input's non-finite values of one kind came from. */
+typedef struct {
+    struct {
+        uint64_t op;
+        unsigned operand;
+    } writers[NT_MAX_WRITERS];
+    nt_op *births[NT_MAX_BIRTHS]; /* each holds a reference */
+    unsigned writer_count, birth_count;
+    uint64_t hops;
+    bool unwritten, suspected, doubtful;
+} nt_carry;
+
+typedef struct {
+    /* From the source. Strings must last. */
+    const char *arg;
+    const char *name;
+    unsigned list_position; /* from 1 in a list argument, else 0 */
+    nt_role role;
+    nt_access access;
+    nt_format format;
+    uint64_t address; /* of element [0, 0, ...] */
+    unsigned rank;
+    int64_t sizes[NT_OPERAND_RANK], strides[NT_OPERAND_RANK];
+    const char *factor; /* the argument, in device memory, whose zero means this is not read */
+    bool inferred;      /* the sizes are only an upper bound */
+    bool guessed;       /* the format is remembered from an earlier use of the memory */
+    bool indirect;      /* `address` holds a pointer for each index of dimension 0 */
+    bool on_host;
+    bool unscanned; /* nothing is to be learnt by a scan: it is all zeros, or integers */
+    bool read_back; /* the program gets to see it */
+    bool asserted;  /* the program says that it must be finite */
+
+    /* From the checker. */
+    uint64_t buffer, offset; /* buffer 0 is none */
+    nt_span bytes;           /* the offsets in the buffer that enclose it */
+    bool host_writable;      /* so it may change with no op */
+    nt_scan *before, *after;
+    struct nt_buffer *pinned;
+
+    /* From the recorder. */
+    uint64_t writer;
+    nt_carry *carries; /* one for each kind, if `carried` is not empty */
+    nt_kinds carried, stale, wrote, born;
+} nt_operand;
+
+typedef struct {
+    const char *name;
+    const char *text; /* if NULL, it is the number */
+    double number;
+} nt_scalar;
+
+struct nt_op {
+    atomic_uint references;
+    const nt_site *site;
+    NT_ARRAY(nt_operand) operands;
+    NT_ARRAY(nt_scalar) scalars;
+    const char *why_unchecked;
+    uint32_t stream;
+    bool failed;
+    bool pairwise;        /* a listed output depends on the inputs at its own position only */
+    bool writes_anywhere; /* it may write memory that is not among its operands */
+    atomic_bool raced;
+
+    /* From the recorder. */
+    uint64_t id, step;
+    int64_t number;
+    nt_phase phase;
+    uint64_t fingerprint; /* of its site, and of the births behind it */
+    unsigned generation; /* the length of the longest chain of births that it keeps alive */
+    bool numbered, lost, written, lineage_written;
+};
+
+/* These return NULL if memory ran out, and otherwise hold one reference. */
+nt_op *nt_op_new(const nt_site *site);
+nt_scan *nt_scan_new(void);
+
+/* All of these accept NULL. */
+nt_op *nt_op_retain(nt_op *op);
+void nt_op_release(nt_op *op);
+nt_scan *nt_scan_retain(nt_scan *scan);
+void nt_scan_release(nt_scan *scan);
+
+/* Copies the operand in, unless it has no elements. */
+void nt_op_add(nt_op *op, const nt_operand *operand);
+void nt_op_add_number(nt_op *op, const char *name, double number);
+void nt_op_add_text(nt_op *op, const char *name, const char *text);
+
+/* Says why some of the op is not checked. The first reason stands. */
+void nt_op_unchecked(nt_op *op, const char *why);
+
+/* Whether the op holds or makes a non-finite value, as far as the recorder can tell. */
+bool nt_op_is_tainted(const nt_op *op);
+
+/* `count` adjacent elements. */
+nt_operand nt_operand_flat(const char *arg, nt_access access, uint64_t address, nt_format format,
+                           uint64_t count);
+
+/* Gives the operand these sizes, densely and in row-major order. */
+void nt_operand_reshape(nt_operand *operand, unsigned rank, const int64_t *sizes);
+
+nt_view nt_operand_view(const nt_operand *operand);
+
+/* The index in each dimension of the element that a scan numbers `element`. False if there is
+ * none: that place lies in a gap. */
+bool nt_operand_index(const nt_operand *operand, uint64_t element, int64_t *index);
+
+#endif

@@ -1,0 +1,42 @@
+/* An op's place in the program, the same from step to step. Sites and objects last for ever. */
+#ifndef NT_SITE_H
+#define NT_SITE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    NT_SOURCE_CUBLAS,
+    NT_SOURCE_LAUNCH,
+    NT_SOURCE_COPY,
+    NT_SOURCE_MEMSET,
+    NT_SOURCE_GRAPH,
+    NT_SOURCE_API,
+} nt_source;
+
+/* An executable or a library. */
+typedef struct {
+    uint32_t id;
+    const char *path, *build_id;
+} nt_object;
+
+typedef struct {
+    const nt_object *object;
+    uint64_t address; /* a return address, less the object's load bias */
+} nt_frame;
+
+typedef struct {
+    uint32_t id;
+    nt_source source;
+    const char *name;
+    unsigned depth;
+    nt_frame stack[]; /* innermost first */
+} nt_site;
+
+/* Loads libunwind. Without it, a stack is its innermost frame alone. */
+bool nt_site_load_unwinder(void);
+
+/* The site of the call that will return to `caller`. `name` must last. NULL if memory ran out. */
+const nt_site *nt_site_here(nt_source source, const char *name, const void *caller);
+
+#endif

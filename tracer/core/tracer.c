@@ -1,0 +1,140 @@
+#include "tracer/core/tracer.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "tracer/base/map.h"
+#include "tracer/checker/device.h"
+#include "tracer/core/lock.h"
+#include "tracer/core/names.h"
+#include "tracer/core/site.h"
+#include "tracer/recorder/json.h"
+#include "tracer/recorder/queue.h"
+#include "tracer/recorder/recorder.h"
+
+typedef enum {
+    IDLE,
+    RUNNING,
+    STOPPED
+} tracer_state;
+
+static _Atomic tracer_state state;
+static _Atomic pid_t recording_pid;
+static nt_map formats_said;
+
+/* A closed stderr must not kill the program. */
+static void print_line(const char *message, bool stopped)
+{
+    sigset_t broken_pipe;
+    sigset_t previous;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, &previous);
+    const char *outcome = stopped ? "; nothing more will be checked" : "";
+    if (dprintf(STDERR_FILENO, "nantrace: %s%s\n", message, outcome) < 0 && errno == EPIPE)
+        sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
+static void say(bool stopped, const char *format, va_list arguments)
+{
+    nt_lock();
+    bool fresh = nt_map_add(&formats_said, (uintptr_t)format);
+    nt_unlock();
+    if (!fresh)
+        return;
+    char message[1024];
+    vsnprintf(message, sizeof message, format, arguments);
+    print_line(message, stopped);
+    nt_queue_push(
+        &(nt_event){.kind = NT_EVENT_TROUBLE, .trouble = {nt_name(message), .stopped = stopped}});
+}
+
+void nt_tracer_warn(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(false, format, arguments);
+    va_end(arguments);
+}
+
+void nt_tracer_stop(const char *format, ...)
+{
+    if (atomic_exchange(&state, STOPPED) == STOPPED)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    say(true, format, arguments);
+    va_end(arguments);
+}
+
+void nt_tracer_flush(void)
+{
+    if (recording_pid && recording_pid == getpid())
+        nt_recorder_flush();
+}
+
+static void at_exit(void)
+{
+    /* CUDA may be torn down by the handlers that run after this one. */
+    state = STOPPED;
+    nt_tracer_flush();
+}
+
+/* The child has no recorder thread. It starts one, with a file of its own, at its own first op. */
+static void in_forked_child(void)
+{
+    nt_queue_abandon();
+    nt_devices_abandon();
+    recording_pid = 0;
+    state = IDLE;
+}
+
+/* Registered at the first op, so that ours runs before the exit handlers of CUDA's libraries. */
+static void register_handlers(void)
+{
+    atexit(at_exit);
+    pthread_atfork(NULL, NULL, in_forked_child);
+}
+
+static void start(void)
+{
+    static pthread_once_t handlers = PTHREAD_ONCE_INIT;
+    pthread_once(&handlers, register_handlers);
+
+    if (!nt_json_load()) {
+        nt_tracer_stop("cannot load libcjson.so.1 to write the trace: install libcjson1");
+        return;
+    }
+    bool can_unwind = nt_site_load_unwinder();
+
+    nt_lock();
+    bool started = state != IDLE || nt_recorder_start();
+    if (started && state == IDLE) {
+        recording_pid = getpid();
+        state = RUNNING;
+    }
+    nt_unlock();
+
+    if (!started)
+        nt_tracer_stop("cannot start the recorder's thread: raise `ulimit -u`");
+    else if (!can_unwind)
+        nt_tracer_warn("cannot load libunwind.so.8, so stacks are cut short: install libunwind8");
+}
+
+bool nt_tracer_start(void)
+{
+    if (state == IDLE)
+        start();
+    return state == RUNNING;
+}
+
+bool nt_tracer_is_running(void)
+{
+    return state == RUNNING;
+}

@@ -1,0 +1,27 @@
+/* The tracer's life in a process. Until the first op there is no thread, no file and no CUDA call,
+ * so a shell or a compiler that inherits the shim pays only for loading it. */
+#ifndef NT_TRACER_H
+#define NT_TRACER_H
+
+#include <stdbool.h>
+
+#define NT_EXPORT       __attribute__((visibility("default")))
+#define NT_THREAD_LOCAL __attribute__((tls_model("initial-exec"))) _Thread_local
+
+/* Starts the tracer if this is the first op. False if ops are not to be checked. */
+bool nt_tracer_start(void);
+
+/* Whether it has started, and has not stopped. */
+bool nt_tracer_is_running(void);
+
+/* Says, on stderr and in the trace, what the tracer could not do. Each `format` is said once. */
+__attribute__((format(printf, 1, 2))) void nt_tracer_warn(const char *format, ...);
+
+/* The same, and checks nothing more. The program goes on. */
+__attribute__((format(printf, 1, 2))) void nt_tracer_stop(const char *format, ...);
+
+/* Completes the trace, as the process is about to end or be replaced. Safe in a signal handler
+ * and after vfork(). */
+void nt_tracer_flush(void);
+
+#endif

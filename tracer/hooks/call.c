@@ -1,0 +1,69 @@
+#include "tracer/hooks/call.h"
+
+#include <errno.h>
+
+#include "tracer/hooks/resolve.h"
+
+NT_THREAD_LOCAL nt_route nt_arrival;
+static NT_THREAD_LOCAL unsigned depth;
+
+bool nt_call_enter(nt_call *call, const nt_hook *hook)
+{
+    nt_route route = nt_arrival;
+    *call = (nt_call){
+        .hook = hook, .caller = route.caller, .outermost = depth == 0, .saved_errno = errno};
+    call->real = route.real ? route.real : nt_resolve_for_caller(hook, route.caller);
+    if (!call->real) {
+        errno = call->saved_errno;
+        return false;
+    }
+    depth++;
+    return true;
+}
+
+void nt_call_proceed(const nt_call *call)
+{
+    errno = call->saved_errno;
+}
+
+void nt_call_returned(nt_call *call, int status)
+{
+    call->saved_errno = errno;
+    if (call->hook->library == NT_DRIVER && nt_driver_is_fatal(status) && nt_tracer_is_running()) {
+        nt_devices_fail();
+        nt_tracer_stop("%s returned CUDA error %d, after which the GPU does no more work",
+                       call->hook->name, status);
+    }
+}
+
+void nt_call_leave(nt_call *call, int status)
+{
+    nt_inspection_close(&call->inspection, status == 0);
+    depth--;
+    errno = call->saved_errno;
+}
+
+CUstream nt_call_stream(const nt_call *call, CUstream handle)
+{
+    if (handle)
+        return handle;
+    return call->hook->per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
+
+nt_op *nt_call_inspect(nt_call *call, nt_source source, const char *name, CUstream handle)
+{
+    if (call->outermost)
+        nt_inspection_open(&call->inspection, source, name, call->caller,
+                           nt_call_stream(call, handle));
+    return call->inspection.op;
+}
+
+void nt_call_unchecked(nt_call *call, nt_source source, CUstream handle, const char *why)
+{
+    nt_op *op = nt_call_inspect(call, source, call->hook->name, handle);
+    if (!op)
+        return;
+    nt_op_unchecked(op, why);
+    op->writes_anywhere = true;
+    nt_inspection_before(&call->inspection);
+}

@@ -1,0 +1,45 @@
+/* One call that the program makes through a hook. */
+#ifndef NT_CALL_H
+#define NT_CALL_H
+
+#include "tracer/checker/inspection.h"
+#include "tracer/core/tracer.h"
+#include "tracer/hooks/hook.h"
+
+typedef struct {
+    const nt_hook *hook;
+    const void *caller; /* the return address */
+    void *real;
+
+    /* Not made from inside another hooked call, which would own it. */
+    bool outermost;
+
+    int saved_errno;
+    nt_inspection inspection;
+} nt_call;
+
+/* How the call arrived. An entry point sets this just before it jumps to the hook's body. */
+typedef struct {
+    const void *caller;
+    void *real; /* NULL by the exported symbol */
+} nt_route;
+
+extern NT_THREAD_LOCAL nt_route nt_arrival;
+
+/* A hook's body runs these in order, with the real call between the middle two. The first is
+ * false if there is no real function; the rest are then skipped. */
+bool nt_call_enter(nt_call *call, const nt_hook *hook);
+void nt_call_proceed(const nt_call *call);
+void nt_call_returned(nt_call *call, int status);
+void nt_call_leave(nt_call *call, int status);
+
+/* The stream that a handle means in this call, never 0. */
+CUstream nt_call_stream(const nt_call *call, CUstream handle);
+
+/* Opens the call's inspection, and returns the op to describe. NULL if there is none. */
+nt_op *nt_call_inspect(nt_call *call, nt_source source, const char *name, CUstream handle);
+
+/* Records a call that may write any memory and cannot be looked into. */
+void nt_call_unchecked(nt_call *call, nt_source source, CUstream handle, const char *why);
+
+#endif

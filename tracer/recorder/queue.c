@@ -1,0 +1,147 @@
+#include "tracer/recorder/queue.h"
+
+#include <semaphore.h>
+
+#include "tracer/base/clock.h"
+#include "tracer/core/lock.h"
+
+#define MAX_BACKLOG     16384
+#define STALL_SECONDS   3.0
+#define POLL_MICROSECONDS 1000
+
+static struct {
+    atomic_bool open;
+    nt_events incoming; /* under the lock */
+    _Atomic uint64_t pushed, done, dropped;
+    _Atomic uint64_t stalled_at; /* one more than `done` when a wait last timed out */
+    atomic_bool awaiting_device, asleep;
+    sem_t wake;
+} queue;
+
+void nt_queue_open(void)
+{
+    sem_init(&queue.wake, 0, 0);
+    queue.open = true;
+}
+
+void nt_queue_abandon(void)
+{
+    queue = (__typeof__(queue)){0};
+}
+
+void nt_queue_wake(void)
+{
+    sem_post(&queue.wake);
+}
+
+static uint64_t backlog(void)
+{
+    uint64_t done = queue.done;
+    return queue.pushed - done;
+}
+
+void nt_queue_push_locked(const nt_event *event)
+{
+    /* Ops have asked for room beforehand. The margin is for all else. */
+    if (queue.open && backlog() < 4 * (uint64_t)MAX_BACKLOG &&
+        nt_array_push(&queue.incoming, *event)) {
+        queue.pushed++;
+        if (queue.asleep && atomic_exchange(&queue.asleep, false))
+            nt_queue_wake();
+    } else if (event->kind == NT_EVENT_OP) {
+        nt_op_release(event->op);
+        nt_queue_count_drop();
+    }
+}
+
+void nt_queue_push(const nt_event *event)
+{
+    nt_lock();
+    nt_queue_push_locked(event);
+    nt_unlock();
+}
+
+/* Waits for the recorder to finish with one more event. False if it does not. */
+static bool await_progress(bool wait_for_device)
+{
+    uint64_t done = queue.done;
+    double deadline = nt_seconds(CLOCK_MONOTONIC) + STALL_SECONDS;
+    while (queue.done == done && backlog()) {
+        if (queue.stalled_at == done + 1 || (queue.awaiting_device && !wait_for_device))
+            return false;
+        if (nt_seconds(CLOCK_MONOTONIC) > deadline)
+            queue.stalled_at = done + 1;
+        nt_nap_microseconds(100);
+    }
+    return true;
+}
+
+bool nt_queue_await_room(void)
+{
+    while (backlog() >= MAX_BACKLOG) {
+        if (!await_progress(false))
+            return false;
+    }
+    return true;
+}
+
+void nt_queue_await_empty(void)
+{
+    uint64_t target = queue.pushed;
+    while (queue.done < target && await_progress(true))
+        continue;
+}
+
+void nt_queue_count_drop(void)
+{
+    queue.dropped++;
+}
+
+void nt_queue_take(nt_events *events)
+{
+    nt_lock();
+    nt_events spare = *events;
+    *events = queue.incoming;
+    queue.incoming = spare;
+    nt_unlock();
+}
+
+void nt_queue_done_with_one(void)
+{
+    queue.done++;
+}
+
+uint64_t nt_queue_pushed(void)
+{
+    return queue.pushed;
+}
+
+uint64_t nt_queue_done(void)
+{
+    return queue.done;
+}
+
+uint64_t nt_queue_dropped(void)
+{
+    return queue.dropped;
+}
+
+void nt_queue_wait_for_device(void)
+{
+    queue.awaiting_device = true;
+    nt_nap_microseconds(POLL_MICROSECONDS);
+    queue.awaiting_device = false;
+}
+
+/* While ops keep coming the recorder polls, which spares the program a system call for each. */
+void nt_queue_wait_for_events(bool until_woken)
+{
+    if (!until_woken) {
+        nt_nap_microseconds(POLL_MICROSECONDS);
+        return;
+    }
+    queue.asleep = true;
+    if (!backlog())
+        sem_wait(&queue.wake);
+    queue.asleep = false;
+}

@@ -1,0 +1,231 @@
+#include "tracer/recorder/recorder.h"
+
+#include <locale.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "tracer/base/clock.h"
+#include "tracer/checker/results.h"
+#include "tracer/core/tracer.h"
+#include "tracer/recorder/queue.h"
+#include "tracer/recorder/triggers.h"
+
+#define FLUSH_SECONDS   0.02 /* the longest that a record waits in memory */
+#define IDLE_SECONDS    0.2  /* with no ops for this long, the thread sleeps until there are */
+#define GIVE_UP_SECONDS 3.0  /* an ending process waits this long for the GPU's next result */
+#define STUCK_SECONDS   10.0 /* and this long for a recorder that does nothing at all */
+
+typedef struct {
+    nt_recording recording;
+    const char *bad_setting;
+    nt_events events;
+    size_t next_event;
+    double started, last_progress, last_flush, last_coverage;
+} recorder;
+
+/* How a flush is asked for and answered, with no lock. */
+static _Atomic uint64_t flush_target, flushes_asked, flushes_done;
+
+static void record_op(nt_recording *recording, nt_op *op)
+{
+    recording->provenance.incomplete |= op->lost || nt_queue_dropped();
+    nt_steps_enter(&recording->steps, op);
+    nt_provenance_explain(&recording->provenance, op);
+    nt_coverage_add(&recording->coverage, op);
+    nt_triggers_consider(recording, op);
+    nt_provenance_apply(&recording->provenance, op);
+    nt_op_release(op);
+}
+
+static void record_device(nt_file *file, const nt_device *device)
+{
+    nt_json *record = nt_json_record("device");
+    nt_json_put(record, "ordinal", nt_json_integer(device->ordinal));
+    nt_json_put(record, "name", nt_json_text(device->name));
+    nt_json_put_text(record, "capability", device->capability);
+    nt_file_write(file, record);
+}
+
+static void record_trouble(nt_file *file, const char *message, bool stopped)
+{
+    nt_json *record = nt_json_record("trouble");
+    nt_json_put_text(record, "message", message);
+    nt_json_put_flag(record, "stopped", stopped);
+    nt_file_write(file, record);
+}
+
+/* False if the event is an op whose results have yet to come. */
+static bool record_event(nt_recording *recording, const nt_event *event, bool give_up)
+{
+    switch (event->kind) {
+    case NT_EVENT_OP:
+        if (!nt_results_collect(event->op, give_up))
+            return false;
+        record_op(recording, event->op);
+        break;
+    case NT_EVENT_STEP:
+        nt_steps_mark(&recording->steps, event->number);
+        break;
+    case NT_EVENT_FREE:
+        nt_values_free_buffer(&recording->provenance.values, event->buffer);
+        break;
+    case NT_EVENT_DEVICE:
+        record_device(&recording->file, event->device);
+        break;
+    case NT_EVENT_TROUBLE:
+        record_trouble(&recording->file, event->trouble.message, event->trouble.stopped);
+        break;
+    }
+    return true;
+}
+
+static void write_coverage(nt_recording *recording)
+{
+    nt_coverage_write(&recording->coverage, &recording->file, nt_steps_begun(&recording->steps));
+}
+
+static void end_file(nt_recording *recording)
+{
+    nt_file *file = &recording->file;
+    nt_steps_finish(&recording->steps);
+    if (recording->steps.glob && !nt_steps_begun(&recording->steps))
+        record_trouble(file, "no op matched --step-on; `nantrace replay` lists their names", false);
+    nt_triggers_finish(recording);
+    nt_history_write_all(&recording->history, file);
+    write_coverage(recording);
+
+    nt_json *record = nt_json_record("end");
+    nt_json_put(record, "time", nt_json_time_now());
+    nt_file_write(file, record);
+    nt_file_flush(file);
+}
+
+/* Keeps the file current, for a reader that follows it and in case the process is killed. The
+ * totals are written ever more seldom, so that they do not fill a long run's file. */
+static void keep_file_current(recorder *self, double now)
+{
+    if (now - self->last_flush < FLUSH_SECONDS)
+        return;
+    if (nt_coverage_is_stale(&self->recording.coverage) &&
+        now - self->last_coverage >= (now - self->started) / 50) {
+        write_coverage(&self->recording);
+        self->last_coverage = now;
+    }
+    nt_file_flush(&self->recording.file);
+    self->last_flush = now;
+}
+
+static const nt_event *next_event(recorder *self)
+{
+    if (self->next_event == self->events.count) {
+        self->events.count = self->next_event = 0;
+        nt_queue_take(&self->events);
+    }
+    return self->next_event < self->events.count ? &self->events.items[self->next_event] : NULL;
+}
+
+static void rest(recorder *self, double now)
+{
+    bool until_woken = now - self->last_progress > IDLE_SECONDS &&
+                       !nt_coverage_is_stale(&self->recording.coverage);
+    if (until_woken)
+        nt_file_flush(&self->recording.file);
+    nt_queue_wait_for_events(until_woken);
+}
+
+static void take_a_turn(recorder *self, double *give_up_at)
+{
+    double now = nt_seconds(CLOCK_MONOTONIC);
+    uint64_t asked = flushes_asked;
+    bool flushing = asked != flushes_done;
+    if (!flushing)
+        *give_up_at = now + GIVE_UP_SECONDS;
+    if (flushing && nt_queue_done() >= flush_target) {
+        end_file(&self->recording);
+        flushes_done = asked;
+        return;
+    }
+    keep_file_current(self, now);
+
+    const nt_event *event = next_event(self);
+    if (!event) {
+        rest(self, now);
+    } else if (record_event(&self->recording, event, now > *give_up_at)) {
+        self->next_event++;
+        self->last_progress = now;
+        nt_queue_done_with_one();
+        if (now <= *give_up_at)
+            *give_up_at = now + GIVE_UP_SECONDS;
+    } else {
+        nt_queue_wait_for_device();
+    }
+}
+
+static void *run(void *argument)
+{
+    recorder *self = argument;
+    pthread_setname_np(pthread_self(), "nantrace");
+    uselocale(newlocale(LC_ALL_MASK, "C", NULL)); /* a decimal comma is not JSON */
+    nt_file_create(&self->recording.file, &self->recording.settings);
+    if (self->bad_setting)
+        nt_tracer_warn("%s", self->bad_setting);
+
+    self->started = self->last_progress = nt_seconds(CLOCK_MONOTONIC);
+    for (double give_up_at = self->started + GIVE_UP_SECONDS;;)
+        take_a_turn(self, &give_up_at);
+    return NULL;
+}
+
+/* The thread takes no signal that was meant for the program. */
+static bool start_thread(recorder *self)
+{
+    sigset_t all;
+    sigset_t previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pthread_t thread;
+    bool started = pthread_create(&thread, NULL, run, self) == 0;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (started)
+        pthread_detach(thread);
+    return started;
+}
+
+bool nt_recorder_start(void)
+{
+    recorder *self = calloc(1, sizeof *self);
+    if (!self)
+        return false;
+    nt_recording *recording = &self->recording;
+    self->bad_setting = nt_settings_read(&recording->settings);
+    recording->steps = (nt_steps){
+        .file = &recording->file,
+        .history = &recording->history,
+        .glob = recording->settings.step_on[0] ? recording->settings.step_on : NULL,
+    };
+    flushes_done = flushes_asked;
+    nt_queue_open();
+    if (start_thread(self))
+        return true;
+    nt_queue_abandon();
+    free(self);
+    return false;
+}
+
+void nt_recorder_flush(void)
+{
+    flush_target = nt_queue_pushed();
+    uint64_t ticket = ++flushes_asked;
+    nt_queue_wake();
+
+    uint64_t done = nt_queue_done();
+    double deadline = nt_seconds(CLOCK_MONOTONIC) + STUCK_SECONDS;
+    while (flushes_done < ticket && nt_seconds(CLOCK_MONOTONIC) < deadline) {
+        nt_nap_microseconds(200);
+        if (nt_queue_done() != done) {
+            done = nt_queue_done();
+            deadline = nt_seconds(CLOCK_MONOTONIC) + STUCK_SECONDS;
+        }
+    }
+}

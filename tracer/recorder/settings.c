@@ -1,0 +1,69 @@
+#include "tracer/recorder/settings.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tracer/base/array.h"
+
+static const char *variable(const char *name, const char *by_default)
+{
+    const char *value = getenv(name);
+    return value && value[0] ? value : by_default;
+}
+
+static void read_folder(nt_settings *settings)
+{
+    const char *folder = variable("NANTRACE_DIR", "nantrace.out");
+    size_t length = 0;
+    if (folder[0] != '/' && getcwd(settings->folder, sizeof settings->folder - 1)) {
+        length = strlen(settings->folder);
+        settings->folder[length++] = '/';
+    }
+    snprintf(settings->folder + length, sizeof settings->folder - length, "%s", folder);
+}
+
+/* Reads a number if there is one, and returns what follows. */
+static const char *read_bound(const char *text, uint64_t *bound)
+{
+    if (!isdigit((unsigned char)*text))
+        return text;
+    char *rest;
+    *bound = strtoull(text, &rest, 10);
+    return rest;
+}
+
+static bool read_steps(nt_settings *settings, const char *text)
+{
+    settings->last_step = UINT64_MAX;
+    text = read_bound(text, &settings->first_step);
+    settings->has_steps = *text == ':' && !*read_bound(text + 1, &settings->last_step);
+    return settings->has_steps;
+}
+
+/* The innermost launcher comes first: torchrun's workers all inherit one SLURM_PROCID. */
+static long read_rank(void)
+{
+    static const char *const names[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK",
+                                        "SLURM_PROCID"};
+    for (size_t i = 0; i < NT_COUNT(names); i++) {
+        uint64_t rank = UINT64_MAX;
+        if (!*read_bound(variable(names[i], ""), &rank) && rank <= INT_MAX)
+            return (long)rank;
+    }
+    return 0;
+}
+
+const char *nt_settings_read(nt_settings *settings)
+{
+    *settings = (nt_settings){.rank = read_rank()};
+    read_folder(settings);
+    snprintf(settings->step_on, sizeof settings->step_on, "%s", variable("NANTRACE_STEP_ON", ""));
+
+    const char *steps = variable("NANTRACE_STEPS", NULL);
+    if (steps && !read_steps(settings, steps))
+        return "NANTRACE_STEPS is ignored: write it as FIRST:LAST, such as 10:12";
+    return NULL;
+}

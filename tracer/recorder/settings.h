@@ -1,0 +1,20 @@
+/* What the environment says at the first op. */
+#ifndef NT_SETTINGS_H
+#define NT_SETTINGS_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    char folder[PATH_MAX]; /* absolute, since the program may change directory */
+    char step_on[1024];    /* a glob, or empty */
+    bool has_steps;
+    uint64_t first_step, last_step;
+    long rank;
+} nt_settings;
+
+/* Returns what is wrong with a variable, which is then ignored, or NULL. */
+const char *nt_settings_read(nt_settings *settings);
+
+#endif

@@ -1,0 +1,180 @@
+#include "tracer/sources/launch.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tracer/core/lock.h"
+#include "tracer/core/names.h"
+#include "tracer/core/regions.h"
+
+/* A launch's arguments come with a pointer to each, or packed in one buffer. */
+typedef struct {
+    void **each;
+    const char *packed;
+    size_t packed_size;
+} arguments;
+
+/* A word of the arguments that points into a live allocation. */
+typedef struct {
+    const nt_parameter *parameter;
+    size_t offset; /* in the parameter */
+    uint64_t address;
+    nt_buffer *buffer;
+    nt_operand operand;
+} pointer;
+
+typedef NT_ARRAY(pointer) pointers;
+
+static arguments arguments_of(void **params, void **extra)
+{
+    arguments found = {.each = params};
+    for (; !params && extra && extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
+        if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
+            found.packed = extra[1];
+        else if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE && extra[1])
+            found.packed_size = *(size_t *)extra[1];
+    }
+    return found;
+}
+
+static const char *bytes_of(const arguments *given, const nt_kernel *kernel, unsigned index)
+{
+    const nt_parameter *parameter = &kernel->parameters[index];
+    if (given->each)
+        return given->each[index];
+    bool present = given->packed && parameter->offset + parameter->size <= given->packed_size;
+    return present ? given->packed + parameter->offset : NULL;
+}
+
+static bool is_repeat(const pointers *found, const nt_parameter *parameter, uint64_t address)
+{
+    nt_array_each(earlier, found) {
+        if (earlier->address == address &&
+            earlier->parameter->type.read_only == parameter->type.read_only)
+            return true;
+    }
+    return false;
+}
+
+static void find_pointers(nt_op *op, const nt_parameter *parameter, const char *bytes,
+                          pointers *found)
+{
+    if (parameter->offset % sizeof(uint64_t))
+        return;
+    for (size_t offset = 0; offset + sizeof(uint64_t) <= parameter->size;
+         offset += sizeof(uint64_t)) {
+        pointer word = {.parameter = parameter, .offset = offset};
+        memcpy(&word.address, bytes + offset, sizeof word.address);
+        word.buffer = nt_buffer_at(word.address);
+
+        if (!word.buffer && word.address && nt_format_is_float(parameter->type.format))
+            nt_op_unchecked(op, "an operand is not in an allocation that the tracer knows");
+        if (word.buffer && !is_repeat(found, parameter, word.address) &&
+            !nt_array_push(found, word))
+            nt_op_unchecked(op, "the tracer ran out of memory");
+    }
+}
+
+static void read_argument(nt_op *op, const nt_parameter *parameter, const char *bytes,
+                          pointers *found)
+{
+    nt_parameter_type type = parameter->type;
+    if (!bytes) {
+        nt_op_unchecked(op, "its arguments are incomplete");
+    } else if (type.kind == NT_PARAMETER_NUMBER) {
+        if (parameter->size == nt_format_bytes(type.format))
+            nt_op_add_number(op, parameter->arg, nt_format_decode(type.format, bytes));
+    } else if (type.kind == NT_PARAMETER_TABLE) {
+        nt_op_unchecked(op, "it takes an array of pointers");
+        op->writes_anywhere |= !type.read_only;
+    } else {
+        find_pointers(op, parameter, bytes, found);
+    }
+}
+
+/* The format that the signature vouches for. */
+static nt_format stated_format(const pointer *word)
+{
+    nt_parameter_type type = word->parameter->type;
+    if (!type.carrier)
+        return type.format;
+    nt_format known = nt_region_at(word->buffer, word->address).format;
+    return nt_format_is_float(known) && known != type.format ? NT_NO_FORMAT : type.format;
+}
+
+/* A word in a struct may be a leftover that the kernel never follows, and memory from a pool is
+ * safe to read only in the order of its own stream. */
+static bool may_guess(const pointer *word, nt_region region, CUstream stream)
+{
+    const nt_buffer *buffer = word->buffer;
+    return nt_format_is_float(region.format) &&
+           (buffer->memory != NT_MEMORY_POOLED || buffer->stream == stream);
+}
+
+static nt_operand infer_operand(const pointer *word, CUstream stream)
+{
+    nt_region region = nt_region_at(word->buffer, word->address);
+    nt_format format = region.declared ? region.format : stated_format(word);
+    bool guessed = format == NT_NO_FORMAT && may_guess(word, region, stream);
+    if (guessed)
+        format = region.format;
+
+    nt_access access = word->parameter->type.read_only ? NT_READ : NT_UPDATE;
+    uint64_t count = (region.end - word->address) / nt_format_bytes(format);
+    nt_operand operand =
+        nt_operand_flat(word->parameter->arg, access, word->address, format, count);
+    operand.inferred = true;
+    operand.guessed = guessed;
+    operand.unscanned = format != NT_NO_FORMAT && !nt_format_is_float(format);
+    return operand;
+}
+
+static void infer_pointers(nt_op *op, const nt_kernel *kernel, const arguments *given,
+                           CUstream stream, pointers *found)
+{
+    nt_lock();
+    for (unsigned i = 0; i < kernel->parameter_count; i++)
+        read_argument(op, &kernel->parameters[i], bytes_of(given, kernel, i), found);
+
+    /* All starts first, so that each tensor ends where another of this launch begins. */
+    nt_array_each(word, found)
+        nt_region_learn_start(word->buffer, word->address, stated_format(word));
+    nt_array_each(word, found)
+        word->operand = infer_operand(word, stream);
+    nt_unlock();
+}
+
+static void add_operand(nt_op *op, pointer *word)
+{
+    if (word->parameter->size > sizeof(uint64_t)) {
+        char arg[48];
+        snprintf(arg, sizeof arg, "%s+%zu", word->parameter->arg, word->offset);
+        word->operand.arg = nt_name(arg);
+    }
+    if (word->operand.format == NT_NO_FORMAT)
+        nt_op_unchecked(op, "its signature does not give an operand's format");
+    nt_op_add(op, &word->operand);
+}
+
+void nt_launch(nt_call *call, CUfunction handle, CUstream stream, void **params, void **extra)
+{
+    if (!call->outermost || !nt_tracer_start() || !nt_driver_load())
+        return;
+    const nt_kernel *kernel = nt_kernel_of(handle);
+    nt_op *op = nt_call_inspect(call, NT_SOURCE_LAUNCH, kernel->name, stream);
+    if (!op)
+        return;
+    if (!kernel->described) {
+        nt_op_unchecked(op, "the driver does not describe it");
+        op->writes_anywhere = true;
+    }
+
+    arguments given = arguments_of(params, extra);
+    pointers found = {0};
+    infer_pointers(op, kernel, &given, call->inspection.handle, &found);
+    nt_array_each(word, &found)
+        add_operand(op, word);
+    free(found.items);
+    nt_inspection_before(&call->inspection);
+}
