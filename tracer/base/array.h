@@ -23,7 +23,7 @@
     (nt_array_reserve(array) && ((array)->items[(array)->count++] = (__VA_ARGS__), true))
 
 #define nt_array_each(item, array)                                                                 \
-    for (__auto_type item = (array)->items; /* NOLINT(bugprone-macro-parentheses) */\
+    for (__auto_type item = (array)->items; /* NOLINT(bugprone-macro-parentheses) */               \
          (item) && (item) < (array)->items + (array)->count; (item)++)
 
 bool nt_array_grow(void *items_pointer, size_t *capacity, size_t item_size);

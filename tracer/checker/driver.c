@@ -12,7 +12,8 @@ static atomic_bool loaded;
 /* Returns the name of a function that is needed and missing, or NULL. */
 static const char *look_up(void *library, nt_driver_functions *functions)
 {
-#define LOOK_UP(name) functions->name = (__typeof__(functions->name))nt_loader_symbol(library, #name);
+#define LOOK_UP(name)                                                                              \
+    functions->name = (__typeof__(functions->name))nt_loader_symbol(library, #name);
     NT_DRIVER_NEEDS(LOOK_UP)
     NT_DRIVER_WANTS(LOOK_UP)
 

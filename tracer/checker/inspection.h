@@ -16,7 +16,7 @@
 typedef struct {
     nt_op *op; /* NULL unless open */
     CUstream handle;
-    nt_stream *stream; /* NULL for an op on the host, or if the stream cannot be used */
+    nt_stream *stream;          /* NULL for an op on the host, or if the stream cannot be used */
     CUcontext borrowed_context; /* pushed around our own calls, if it is not the current one */
     nt_scratch *scratch;
     unsigned snapshots;

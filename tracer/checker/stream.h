@@ -12,7 +12,8 @@ typedef struct {
     nt_order order; /* under the lock */
 } nt_stream;
 
-/* Whether work given to the stream now is captured into a graph, or is refused, and does not run. */
+/* Whether work given to the stream now is captured into a graph, or is refused, and does not run.
+ */
 bool nt_stream_is_capturing(CUstream handle);
 
 /* The context that the stream's work runs in, or NULL. */

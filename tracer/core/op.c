@@ -125,8 +125,8 @@ nt_view nt_operand_view(const nt_operand *operand)
     if (!operand->indirect)
         return nt_view_of(operand->address, operand->format, operand->rank, operand->sizes,
                           operand->strides);
-    nt_view each = nt_view_of(0, operand->format, operand->rank - 1, operand->sizes + 1,
-                              operand->strides + 1);
+    nt_view each =
+        nt_view_of(0, operand->format, operand->rank - 1, operand->sizes + 1, operand->strides + 1);
     return nt_view_indirect(operand->address, operand->sizes[0], &each);
 }
 

@@ -121,7 +121,7 @@ struct nt_op {
     int64_t number;
     nt_phase phase;
     uint64_t fingerprint; /* of its site, and of the births behind it */
-    unsigned generation; /* the length of the longest chain of births that it keeps alive */
+    unsigned generation;  /* the length of the longest chain of births that it keeps alive */
     bool numbered, lost, written, lineage_written;
 };
 

@@ -65,14 +65,20 @@
     static const nt_hook symbol##_hook;                                                            \
     static void *_Atomic symbol##_bound[NT_BINDINGS];                                              \
     __attribute__((noinline)) BODY(library, symbol, parameters, arguments, before, after)          \
-    NT_EXPORT ENTRY(library, symbol, symbol, NULL, parameters, arguments)                          \
-    WRAPPER(library, symbol, 0, parameters, arguments)                                             \
-    WRAPPER(library, symbol, 1, parameters, arguments)                                             \
-    WRAPPER(library, symbol, 2, parameters, arguments)                                             \
-    WRAPPER(library, symbol, 3, parameters, arguments)                                             \
-    static const nt_hook symbol##_hook = {                                                         \
-        #symbol, name, library, version, per_thread, symbol,                                       \
-        {symbol##_0, symbol##_1, symbol##_2, symbol##_3}, symbol##_bound};
+        NT_EXPORT ENTRY(library, symbol, symbol, NULL, parameters, arguments)                      \
+            WRAPPER(library, symbol, 0, parameters, arguments)                                     \
+                WRAPPER(library, symbol, 1, parameters, arguments)                                 \
+                    WRAPPER(library, symbol, 2, parameters, arguments)                             \
+                        WRAPPER(library, symbol, 3, parameters,                                    \
+                                arguments) static const nt_hook symbol##_hook = {                  \
+                            #symbol,                                                               \
+                            name,                                                                  \
+                            library,                                                               \
+                            version,                                                               \
+                            per_thread,                                                            \
+                            symbol,                                                                \
+                            {symbol##_0, symbol##_1, symbol##_2, symbol##_3},                      \
+                            symbol##_bound};
 
 #include "tracer/hooks/blas.def"
 #include "tracer/hooks/driver.def"

@@ -70,8 +70,8 @@ static void *ask_driver(const nt_call *call, const char *name, int version, cuui
 {
     /* The older function has no fifth parameter, and ignores the register. */
     void *function = NULL;
-    CUresult status = ((__typeof__(cuGetProcAddress_v2) *)call->real)(name, &function, version,
-                                                                      flags, NULL);
+    CUresult status =
+        ((__typeof__(cuGetProcAddress_v2) *)call->real)(name, &function, version, flags, NULL);
     return status == CUDA_SUCCESS ? function : NULL;
 }
 

@@ -10,9 +10,9 @@ typedef struct {
     bool incomplete; /* ops were dropped, so no memory can be called unwritten */
 
     /* For memory that is reached through pointers which only the GPU has seen. */
-    nt_value last_of_kind[NT_KIND_COUNT];   /* the latest output anywhere to hold each kind */
-    nt_value last_unplaced[NT_KIND_COUNT];  /* the same, among those whose place is not known */
-    nt_op *last_wild;                       /* the latest unchecked op that may write anywhere */
+    nt_value last_of_kind[NT_KIND_COUNT];  /* the latest output anywhere to hold each kind */
+    nt_value last_unplaced[NT_KIND_COUNT]; /* the same, among those whose place is not known */
+    nt_op *last_wild;                      /* the latest unchecked op that may write anywhere */
 } nt_provenance;
 
 /* Settles `writer`, `carries` and `stale` of the op's inputs, and `wrote` and `born` of its

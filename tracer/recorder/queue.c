@@ -5,8 +5,8 @@
 #include "tracer/base/clock.h"
 #include "tracer/core/lock.h"
 
-#define MAX_BACKLOG     16384
-#define STALL_SECONDS   3.0
+#define MAX_BACKLOG       16384
+#define STALL_SECONDS     3.0
 #define POLL_MICROSECONDS 1000
 
 static struct {

@@ -32,22 +32,14 @@ typedef struct {
     }
 
 static const epilogue epilogues[] = {
-    EPILOGUE(DEFAULT, 0, NO_AUX),
-    EPILOGUE(BIAS, NT_READ, NO_AUX),
-    EPILOGUE(RELU, 0, NO_AUX),
-    EPILOGUE(RELU_BIAS, NT_READ, NO_AUX),
-    EPILOGUE(RELU_AUX, 0, MASK_AUX),
-    EPILOGUE(RELU_AUX_BIAS, NT_READ, MASK_AUX),
-    EPILOGUE(DRELU, 0, MASK_AUX),
-    EPILOGUE(DRELU_BGRAD, NT_WRITE, MASK_AUX),
-    EPILOGUE(GELU, 0, NO_AUX),
-    EPILOGUE(GELU_BIAS, NT_READ, NO_AUX),
-    EPILOGUE(GELU_AUX, 0, AUX_WRITTEN),
-    EPILOGUE(GELU_AUX_BIAS, NT_READ, AUX_WRITTEN),
-    EPILOGUE(DGELU, 0, AUX_READ),
-    EPILOGUE(DGELU_BGRAD, NT_WRITE, AUX_READ),
-    EPILOGUE(BGRADA, NT_WRITE, NO_AUX),
-    EPILOGUE(BGRADB, NT_WRITE, NO_AUX),
+    EPILOGUE(DEFAULT, 0, NO_AUX),       EPILOGUE(BIAS, NT_READ, NO_AUX),
+    EPILOGUE(RELU, 0, NO_AUX),          EPILOGUE(RELU_BIAS, NT_READ, NO_AUX),
+    EPILOGUE(RELU_AUX, 0, MASK_AUX),    EPILOGUE(RELU_AUX_BIAS, NT_READ, MASK_AUX),
+    EPILOGUE(DRELU, 0, MASK_AUX),       EPILOGUE(DRELU_BGRAD, NT_WRITE, MASK_AUX),
+    EPILOGUE(GELU, 0, NO_AUX),          EPILOGUE(GELU_BIAS, NT_READ, NO_AUX),
+    EPILOGUE(GELU_AUX, 0, AUX_WRITTEN), EPILOGUE(GELU_AUX_BIAS, NT_READ, AUX_WRITTEN),
+    EPILOGUE(DGELU, 0, AUX_READ),       EPILOGUE(DGELU_BGRAD, NT_WRITE, AUX_READ),
+    EPILOGUE(BGRADA, NT_WRITE, NO_AUX), EPILOGUE(BGRADB, NT_WRITE, NO_AUX),
 };
 
 static const struct {
@@ -268,11 +260,11 @@ void nt_blas_lt_matmul(nt_call *call, const nt_lt_matmul *matmul)
     nt_op *op = nt_call_inspect(call, NT_SOURCE_CUBLAS, call->hook->name, matmul->stream);
     if (!op)
         return;
-    reader from = {
-        .op = op,
-        .matmul = matmul,
-        .get_setting = nt_resolve_sibling(call->real, "cublasLtMatmulDescGetAttribute"),
-        .get_layout = nt_resolve_sibling(call->real, "cublasLtMatrixLayoutGetAttribute")};
+    reader from = {.op = op,
+                   .matmul = matmul,
+                   .get_setting = nt_resolve_sibling(call->real, "cublasLtMatmulDescGetAttribute"),
+                   .get_layout =
+                       nt_resolve_sibling(call->real, "cublasLtMatrixLayoutGetAttribute")};
     from.unreadable = !from.get_setting || !from.get_layout || !matmul->description ||
                       !matmul->a.layout || !matmul->b.layout || !matmul->d.layout;
     if (!from.unreadable)

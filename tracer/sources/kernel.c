@@ -46,19 +46,19 @@ static bool add_types(nt_kernel *kernel)
 static nt_kernel *describe(CUfunction handle)
 {
     const char *name = NULL;
-    subject subject = {handle, nt_driver.cuFuncGetName(&name, handle) != CUDA_SUCCESS};
-    if (subject.is_library_kernel && nt_driver.cuKernelGetName(&name, (CUkernel)handle))
+    subject asked = {handle, nt_driver.cuFuncGetName(&name, handle) != CUDA_SUCCESS};
+    if (asked.is_library_kernel && nt_driver.cuKernelGetName(&name, (CUkernel)handle))
         return NULL;
 
     unsigned count = 0;
-    for (nt_parameter ignored; ask_parameter(subject, count, &ignored);)
+    for (nt_parameter ignored; ask_parameter(asked, count, &ignored);)
         count++;
     nt_kernel *kernel = name ? calloc(1, sizeof *kernel + count * sizeof(nt_parameter)) : NULL;
     if (!kernel)
         return NULL;
     *kernel = (nt_kernel){.name = nt_name(name), .described = true, .parameter_count = count};
     for (unsigned i = 0; i < count; i++)
-        ask_parameter(subject, i, &kernel->parameters[i]);
+        ask_parameter(asked, i, &kernel->parameters[i]);
     if (add_types(kernel))
         return kernel;
     free(kernel);
