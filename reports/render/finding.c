@@ -145,7 +145,7 @@ static void add_hop(chain_in_words *chain, const nt_hop *hop, nt_kind before)
 {
     bool unchecked = hop->op->coverage == NT_UNCHECKED;
     if (hop->kind == NT_NAN && before != NT_NAN && !hop->gap && chain->named < MOST_NAMED_HOPS) {
-        add_link(chain, nt_say("%s %s NaN of it", nt_say_op(hop->op).text,
+        add_link(chain, nt_say("%s %s NaN of it", nt_say_site(hop->op->site).text,
                                unchecked ? "was not checked, and may have made" : "made"));
         return;
     }
@@ -167,7 +167,7 @@ static void print_chain(const nt_page *page, const nt_finding *finding)
         chain.ops += hop->gap;
         if (last && !symptom)
             add_link(&chain, nt_say("out of sight, into %s, which could not be checked",
-                                    nt_say_op(hop->op).text));
+                                    nt_say_site(hop->op->site).text));
         else if (!last || (symptom->operand->wrote && symptom->what != NT_READ_BACK))
             add_hop(&chain, hop, kind);
         kind = hop->kind;

@@ -35,10 +35,10 @@ nt_phrase nt_say_place(const nt_site *site)
     return nt_say("%s:%" PRIu64, lbasename(source->file), source->line);
 }
 
-nt_phrase nt_say_op(const nt_op *op)
+nt_phrase nt_say_site(const nt_site *site)
 {
-    nt_phrase phrase = nt_short_name(op->site->name);
-    nt_phrase place = nt_say_place(op->site);
+    nt_phrase phrase = nt_short_name(site->name);
+    nt_phrase place = nt_say_place(site);
     if (place.text[0])
         nt_add(&phrase, " ", "(%s)", place.text);
     return phrase;
@@ -67,7 +67,7 @@ static nt_phrase say_integers(const nt_integers *integers)
 nt_phrase nt_say_shape(const nt_operand *operand)
 {
     return nt_say("%s%s %s%s", operand->format ? nt_format_name(operand->format) : "bytes",
-                  operand->guessed ? "?" : "", operand->inferred ? "~" : "",
+                  operand->guessed ? "?" : "", operand->inferred && !operand->name ? "~" : "",
                   say_integers(&operand->sizes).text);
 }
 
@@ -112,7 +112,7 @@ nt_phrase nt_say_note(const nt_note *note)
 {
     const nt_origin *origin = &note->origin;
     nt_phrase kinds = nt_say_kinds(NT_KIND(origin->kind) | origin->operand->born);
-    nt_phrase op = nt_say_op(origin->op);
+    nt_phrase op = nt_say_site(origin->op->site);
     if (note->type == NT_NOTE_MASK)
         return nt_say("%s from a mask or fill in %s", nt_say_kinds(NT_KIND(origin->kind)).text,
                       op.text);

@@ -62,7 +62,7 @@ static void print_steps(const nt_page *page, const nt_report *report)
     const nt_numbering *numbering = nt_report_numbering(report);
     nt_phrase start = {""};
     if (numbering && numbering->site)
-        start = nt_say("; each begins at %s", nt_short_name(numbering->site->name).text);
+        start = nt_say("; each begins at %s", nt_say_site(numbering->site).text);
 
     if (!numbering)
         nt_print_entry(page, "steps",

@@ -295,23 +295,56 @@ static nt_beginning beginning_at(const nt_op *op)
     return op->site->source == NT_MEMSET ? NT_FILLED : NT_COMPUTED;
 }
 
+static bool overflows_sooner(const nt_operand *a, const nt_operand *b)
+{
+    return !(b->born & NT_INFS) || nt_format_max(a->format) < nt_format_max(b->format);
+}
+
+/* A kernel may compute one output from another. If it overflowed in several, the narrowest went
+ * first, and an Inf came before a NaN. */
+static void prefer_narrowest_output(nt_origin *origin)
+{
+    nt_op *op = origin->op;
+    if (op->site->source != NT_LAUNCH || op->pairwise || origin->intent != NT_UNWANTED)
+        return;
+    for (size_t i = 0; i < op->operands.count; i++) {
+        nt_operand *output = &op->operands.items[i];
+        if (output == origin->operand || !(output->born & NT_INFS) || !output->after ||
+            output->guessed || !overflows_sooner(output, origin->operand))
+            continue;
+        nt_origin other = *origin;
+        other.operand = output;
+        other.kind = output->born & NT_KIND(NT_POS_INF) ? NT_POS_INF : NT_NEG_INF;
+        other.first_seen = output->after;
+        if (nt_origin_intent(&other) == NT_UNWANTED)
+            *origin = other;
+    }
+}
+
+static void observe_output(nt_lineage *value)
+{
+    const nt_operand *source = source_of_copy(value->op);
+    observe(value, value->operand->after || !source ? value->operand->after : source->before);
+    value->used |= !moves_data(value->op);
+}
+
 static void find_written(nt_lineage *value, int depth)
 {
     explanation found = explain(value, depth);
     if (found.best) {
         inherit(value, found.best);
-    } else {
-        begin(value, beginning_at(value->op));
-        value->origin.mask = found.mask;
-        value->origin.ignored_input = found.ignored;
+        observe_output(value);
+        return;
     }
-    const nt_operand *source = source_of_copy(value->op);
-    observe(value, value->operand->after || !source ? value->operand->after : source->before);
-    value->used |= !moves_data(value->op);
+    begin(value, beginning_at(value->op));
+    value->origin.mask = found.mask;
+    value->origin.ignored_input = found.ignored;
+    observe_output(value);
+    prefer_narrowest_output(&value->origin);
 
     /* With no statistics, a format that the tracer is sure of still vouches for what it says. */
     const nt_operand *output = value->operand;
-    if (!found.best && output->wrote & NT_KIND(value->kind) && output->format && !output->guessed)
+    if (output->wrote & NT_KIND(value->kind) && output->format && !output->guessed)
         value->credible = true;
 }
 

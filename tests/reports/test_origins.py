@@ -146,6 +146,17 @@ def test_overflow_over_garbage_is_an_overflow(trace, fault):
     assert fault(trace)["cause"] == "overflow"
 
 
+@pytest.mark.parametrize("total", [values(0, 0, 1, pos_inf=1), values(0, 0, 1, nan=1)])
+def test_kernel_overflows_first_in_its_narrowest_output(trace, fault, total):
+    state = trace.kernel("grow", Tensor(within(11112)), out=values(0, 0, pos_inf=512))
+    loss = Tensor(total, "fp32")
+    trace.loss(trace.write(state.op, loss.operand("arg2", "update"), loss))
+
+    found = fault(trace)
+
+    assert (found["cause"], found["format"], found["operand"]) == ("overflow", "fp16", 1)
+
+
 def test_pairwise_output_depends_on_its_own_index(trace, fault):
     first, second = overflow(trace, "first"), overflow(trace, "second")
     out = trace.kernel("foreach", first, second, out=values(pos_inf=3))
