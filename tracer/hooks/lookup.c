@@ -3,6 +3,7 @@
 #include "tracer/hooks/lookup.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <string.h>
 
 #include "tracer/base/loader.h"
@@ -51,9 +52,10 @@ static void *dlsym_of_hooked(void *handle, const char *symbol)
 static void *dlsym_by_default(void *handle, const char *symbol)
 {
     const nt_hook *hook = hook_for_symbol(symbol);
-    if (nt_resolve_is_loaded(hook))
-        return nt_real_dlsym()(handle, symbol);
-    return dlsym_of_hooked(handle, symbol);
+    int saved_errno = errno;
+    bool is_loaded = nt_resolve_is_loaded(hook);
+    errno = saved_errno;
+    return is_loaded ? nt_real_dlsym()(handle, symbol) : dlsym_of_hooked(handle, symbol);
 }
 
 /* Chooses the function that the exported dlsym, in dlsym.S, jumps to. */
