@@ -5,11 +5,14 @@
 
 constexpr int ROWS = 4, COLUMNS = 32;
 
-__global__ void grow(half *state, float *loss)
+__global__ void grow(half *state)
 {
     state[threadIdx.x] = 10 * float(state[threadIdx.x]) + 1;
-    if (threadIdx.x == 0)
-        *loss = state[0];
+}
+
+__global__ void measure(float *loss, const half *state)
+{
+    *loss = state[0];
 }
 
 int main()
@@ -25,7 +28,8 @@ int main()
 
     for (int step = 1000; step < 1008; step++) { // as if resumed from a checkpoint
         nantrace_step(step);
-        grow<<<1, ROWS * COLUMNS>>>(state, loss);
+        grow<<<1, ROWS * COLUMNS>>>(state);
+        measure<<<1, 1>>>(loss, state);
         nantrace_loss(loss, NANTRACE_FP32, 1, 0);
     }
     return cudaDeviceSynchronize() == cudaSuccess ? 0 : 1;

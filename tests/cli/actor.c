@@ -60,10 +60,8 @@ static void count_threads(void)
 }
 
 /* The first check starts the tracer, with all the calls that may fail on the way. */
-static void fault_keeping_errors(void)
+static void fault_showing_errors(void)
 {
-    nantrace_find_api();
-    dlopen("libnowhere.so", RTLD_NOW);
     errno = EDOM;
     fault();
     int error = errno;
@@ -146,7 +144,7 @@ static const struct action {
     {"healthy", healthy},
     {"fault", fault},
     {"other-fault", other_fault},
-    {"fault-keeping-errors", fault_keeping_errors},
+    {"fault-showing-errors", fault_showing_errors},
     {"step", step},
     {"say", say},
     {"wait", wait_for_line},

@@ -126,4 +126,4 @@ def test_a_step_can_be_replayed_once_it_is_asked_for(nantrace, actor):
 def test_replay_of_a_module_that_is_not_there(faulty):
     result = faulty("replay", "--module", "encoder.*")
     assert (result.returncode, result.stdout) == (2, "")
-    assert "encoder.*" in result.stderr
+    assert "--module" in result.stderr

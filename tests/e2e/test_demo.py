@@ -72,6 +72,7 @@ def test_the_annotated_example_is_reported_in_its_own_terms(run_example, root):
     assert (first["step"], first["cause"]) == (5, "overflow")  # 111,111 is past 65,504
     assert first["source"]["line"] == line_of(root / "docs/examples/annotated.cu", "grow<<<")
     assert "grow" in first["op"]
+    assert "overflowed fp16" in run.stderr
     assert "1005" in run.stderr
     assert "state" in run.stderr
 

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 const char whose[] = "the plugin's";
 
@@ -17,8 +18,10 @@ static void look_up(void *library, const char *name)
     const void *found = dlsym(library, name);
     int error = errno;
     const char *message = dlerror();
-    printf("%s: %s, errno %d, dlerror %s\n", name, found ? "found" : "missing", error,
-           message ? message : "none");
+    if (message)
+        message = strchr(message, ':'); /* the object before it may be the shim */
+    printf("%s: %s, errno %d, dlerror%s\n", name, found ? "found" : "missing", error,
+           message ? message : ": none");
 }
 
 void plugin_main(void)

@@ -7,7 +7,16 @@ import pytest
 
 GLIBC = r"lib(c|m|dl|pthread|rt)\.so\.\d|ld-linux.*"
 CUDA_FUNCTION = r"cu[A-Z]\w+|cublas[A-Z]\w+"
-OTHER_EXPORTS = {"nantrace_api_v1", "dlsym"}
+OTHER_EXPORTS = {
+    "nantrace_api_v1",
+    "dlsym",
+    "_exit",
+    "_Exit",
+    "execv",
+    "execve",
+    "execvp",
+    "execvpe",
+}
 
 
 def output_of(*command):

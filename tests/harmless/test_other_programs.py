@@ -1,5 +1,6 @@
 """Programs that do not use CUDA inherit the shim too. They must not notice it."""
 
+import errno
 import sys
 
 import pytest
@@ -91,8 +92,8 @@ def test_a_missing_driver_still_fails_to_load(unchanged):
     )
 
 
-def test_starting_to_record_keeps_errno_and_dlerror(unchanged, actor):
-    assert "dlerror libnowhere.so" in unchanged(actor, "fault-keeping-errors")
+def test_starting_to_record_leaves_no_error_behind(unchanged, actor):
+    assert unchanged(actor, "fault-showing-errors") == f"errno {errno.EDOM}, dlerror none\n"
 
 
 @pytest.mark.parametrize("place", ["before", "after"])
