@@ -27,7 +27,9 @@ CHECK_NVCC_FLAGS := -std=c++17 -I. -Wno-deprecated-gpu-targets $(if $(WERROR),-W
 CHECK_FATBIN     := $(BUILD)/kernels/check.fatbin
 
 # The name of this file holds the architectures, so that changing them builds the fatbin anew.
+# While it is missing it is phony, because .SECONDARY would let make do without it.
 ARCHS_STAMP := $(BUILD)/kernels/archs$(subst $() ,,$(CUDA_ARCHS:%=-%))
+.PHONY: $(if $(wildcard $(ARCHS_STAMP)),,$(ARCHS_STAMP))
 $(ARCHS_STAMP):
 	@mkdir -p $(@D) && rm -f $(@D)/archs* && touch $@
 

@@ -36,7 +36,7 @@ typedef struct {
 
     /* This job's is the `share`th of `shares` snapshots that the scratch holds at once. A
      * comparison repeats the view, share and shares of its snapshot, in a later launch. */
-    unsigned share, shares;
+    unsigned share, shares; /* share < shares <= NT_CHECK_MAX_SHARES; a scan ignores both */
 } nt_check_job;
 
 typedef struct {
