@@ -1,6 +1,7 @@
 /* Short texts, passed by value, and making a stranger's text safe to show. */
 #include "reports/base/words.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "reports/base/containers.h"
@@ -150,4 +151,13 @@ bool nt_fail(nt_error *error, const char *format, ...)
 bool nt_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool nt_matches(const char *text, const char *const *globs, size_t count)
+{
+    for (size_t i = 0; text && i < count; i++) {
+        if (fnmatch(globs[i], text, 0) == 0)
+            return true;
+    }
+    return false;
 }

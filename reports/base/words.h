@@ -43,4 +43,8 @@ NT_PRINTF(2) bool nt_fail(nt_error *error, const char *format, ...);
 
 bool nt_starts_with(const char *text, const char *prefix);
 
+/* Whether `text`, which may be NULL, matches one of an array of globs. */
+#define NT_MATCHES(text, globs) nt_matches(text, globs, sizeof(globs) / sizeof((globs)[0]))
+bool nt_matches(const char *text, const char *const *globs, size_t count);
+
 #endif

@@ -66,7 +66,7 @@ static void print_source(const nt_page *page, const nt_site *site)
     if (!callers.count) {
         const nt_frame *library = nt_site_library_frame(site);
         if (library)
-            print_frame(page, library, "no native frame is the program's own");
+            print_frame(page, library, "its caller, such as Python, has no native frame");
         return;
     }
     print_frame(page, callers.frames[0], why_no_line(callers.frames[0]).text);

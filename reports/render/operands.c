@@ -80,7 +80,10 @@ static void print_values(const nt_page *page, const row *line, bool limit, int c
 
     nt_phrase bad = nt_say_non_finite(scan, line->written ? operand->wrote : ~operand->stale);
     nt_phrase finite = nt_say_range(scan);
-    nt_print(page, NT_RED, "%s", bad.text);
+    if (!bad.text[0] && !finite.text[0])
+        finite = nt_say("only %s left over from earlier", nt_say_kinds(nt_scan_kinds(scan)).text);
+    if (bad.text[0])
+        nt_print(page, NT_RED, "%s", bad.text);
     if (bad.text[0] && finite.text[0])
         finite = nt_say("the rest %s", finite.text);
     if (limit) {

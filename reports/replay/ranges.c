@@ -26,10 +26,18 @@ bool nt_is_near_limit(double magnitude, nt_format format)
     return nt_format_is_float(format) && magnitude >= pow(nt_format_max(format), 0.75);
 }
 
+/* A scan that strayed into other data finds NaN and values at the very top of the format. */
+static bool strayed(const nt_operand *operand)
+{
+    nt_kinds suspect = operand->guessed ? nt_scan_kinds(operand->before) : operand->stale;
+    return suspect & NT_KIND(NT_NAN) &&
+           nt_scan_magnitude(operand->before) >= nt_format_max(operand->format) / 2;
+}
+
 /* A kernel's output looks like an update. If nothing wrote it before, it held garbage. */
 bool nt_is_input(const nt_operand *operand)
 {
-    if (!operand->before || operand->access == NT_WRITE)
+    if (!operand->before || operand->access == NT_WRITE || strayed(operand))
         return false;
     return operand->access == NT_READ || operand->writer;
 }

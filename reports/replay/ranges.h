@@ -17,7 +17,7 @@ nt_run_up nt_run_up_to(const nt_op *op, const nt_operand *output);
 /* In the top quarter of the format's positive exponents: from 4,094 on in fp16. */
 bool nt_is_near_limit(double magnitude, nt_format format);
 
-/* A checked operand whose earlier contents the op may have used. */
+/* A checked operand whose earlier contents the op may have used, and whose range is sound. */
 bool nt_is_input(const nt_operand *operand);
 
 /* The input of greatest magnitude other than `except`, or NULL. */

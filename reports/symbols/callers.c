@@ -1,8 +1,6 @@
 /* Tells the user's own frames from those of CUDA, PyTorch and the system. */
 #include "reports/symbols/callers.h"
 
-#include <fnmatch.h>
-
 #include "reports/symbols/names.h"
 
 /* Known by name, since a library may well have debug information and the user's code may lack it.
@@ -33,26 +31,15 @@ static const char *const static_library_functions[] = {
     "cuda[A-Z]*", "cudart::*", "libcudart_static_*", "cublas[A-Z]*", "thrust::*", "cub::*",
 };
 
-#define MATCHES(text, globs) matches(text, globs, NT_COUNT(globs))
-
-static bool matches(const char *text, const char *const *globs, size_t count)
-{
-    for (size_t i = 0; text && i < count; i++) {
-        if (fnmatch(globs[i], text, 0) == 0)
-            return true;
-    }
-    return false;
-}
-
 bool nt_object_is_library(const nt_object *object)
 {
-    return MATCHES(lbasename(object->path), libraries);
+    return NT_MATCHES(lbasename(object->path), libraries);
 }
 
 static bool is_glue(const nt_frame *frame)
 {
-    return MATCHES(frame->file, glue_files) || MATCHES(frame->function, glue_functions) ||
-           (!frame->file && MATCHES(frame->function, static_library_functions));
+    return NT_MATCHES(frame->file, glue_files) || NT_MATCHES(frame->function, glue_functions) ||
+           (!frame->file && NT_MATCHES(frame->function, static_library_functions));
 }
 
 /* nvcc gives each kernel a host function of the same name, placed at the kernel's own line. */

@@ -7,7 +7,9 @@
 
 #include <libiberty/demangle.h>
 
-#define SHORT_NAME 56
+#define SHORT_NAME       56
+#define LONGEST_NAME     72
+#define SHORTEST_TELLING 6
 
 /* libiberty guards its stack by refusing names over 1,024 bytes, which real kernels exceed. */
 #define LONGEST_MANGLED 8192
@@ -46,14 +48,52 @@ static nt_phrase without_namespaces(const char *name)
     return phrase;
 }
 
+/* PyTorch has a few generic kernels, and what one does is named somewhere in its arguments. */
+static bool is_telling(const char *word, size_t length)
+{
+    static const char *const plumbing[] = {
+        "gpu_kernel_impl*",
+        "TensorIterator*",
+        "*UnaryFunctor",
+        "BinaryFunctor",
+        "ReduceOp",
+        "func_wrapper_t",
+        "TensorListMetadata",
+        "BFloat16",
+        "unsigned",
+        "double",
+        "lambda",
+        "__half",
+        "__nv_bfloat16",
+        "operator",
+    };
+    nt_phrase name = nt_say("%.*s", (int)length, word);
+    return length >= SHORTEST_TELLING && !NT_MATCHES(name.text, plumbing);
+}
+
+static nt_phrase with_one_argument(const char *name)
+{
+    int base = (int)strcspn(name, "<");
+    for (const char *word = name + base; *word; word++) {
+        size_t length = 0;
+        while (is_identifier(word[length]))
+            length++;
+        if (is_telling(word, length))
+            return nt_say("%.*s<..%.*s..>", base, name, (int)length, word);
+        word += length ? length - 1 : 0;
+    }
+    return nt_say("%.*s%s", base, name, name[base] ? "<..>" : "");
+}
+
 nt_phrase nt_short_name(const char *name)
 {
     if (strlen(name) <= SHORT_NAME && !strstr(name, ANONYMOUS))
         return nt_say("%s", name);
     nt_phrase shorter = without_namespaces(name);
-    if (strlen(shorter.text) <= SHORT_NAME)
-        return shorter;
-    return nt_say("%.*s...", SHORT_NAME - 3, shorter.text);
+    if (strlen(shorter.text) > SHORT_NAME)
+        shorter = with_one_argument(shorter.text);
+    return strlen(shorter.text) > LONGEST_NAME ? nt_say("%.*s..", LONGEST_NAME, shorter.text)
+                                               : shorter;
 }
 
 nt_phrase nt_bare_name(const char *name)

@@ -102,6 +102,14 @@ def test_mask_written_over_a_smaller_one(trace, report):
     assert report(trace)["verdict"] == "clean"
 
 
+def test_other_data_past_the_end_of_an_input_does_not_make_a_mask_an_overflow(trace, report):
+    out = trace.kernel("mask", Tensor(within(65000, nan=30)), out=MASKED)
+    out.op["operands"][0].update(inferred=True, stale=["nan"])
+    trace.read_back(out)
+
+    assert report(trace)["verdict"] == "clean"
+
+
 def test_mask_of_the_least_value_may_go_over_the_edge(trace, report):
     trace.read_back(trace.kernel("add", Tensor(values()), Tensor(values(-65504, 0)), out=MASKED))
 

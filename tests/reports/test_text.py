@@ -145,7 +145,7 @@ def test_long_kernel_name_is_shortened_only_in_text(trace, text, fault):
     )
     trace.loss(trace.kernel(mangled, Tensor(within(6e4)), out=values(pos_inf=1)))
 
-    assert ": vectorized_elementwise_kernel<4, CUDAFunctor_add<Half... overflowed" in text(trace)
+    assert ": vectorized_elementwise_kernel<..CUDAFunctor_add..> overflowed" in text(trace)
     assert fault()["op"] == (
         "at::native::vectorized_elementwise_kernel<4, at::native::CUDAFunctor_add<c10::Half>, "
         "std::array<char*, 3ul> >"
