@@ -8,34 +8,9 @@
 #include "kernels/view.h"
 #include "tracer/base/ranges.h"
 #include "tracer/core/site.h"
-
-#define NT_OPERAND_RANK 8
+#include "tracer/core/terms.h"
 
 typedef struct nt_op nt_op;
-
-typedef enum {
-    NT_READ = 1,
-    NT_WRITE = 2,
-    NT_UPDATE = NT_READ | NT_WRITE,
-} nt_access;
-
-typedef enum {
-    NT_NO_ROLE,
-    NT_ROLE_LOSS,
-    NT_ROLE_PARAMETER,
-    NT_ROLE_GRADIENT,
-    NT_ROLE_OPTIMIZER_STATE,
-    NT_ROLE_MODULE_BUFFER,
-    NT_ROLE_COUNT
-} nt_role;
-
-typedef enum {
-    NT_PHASE_UNKNOWN,
-    NT_PHASE_SETUP,
-    NT_PHASE_FORWARD,
-    NT_PHASE_BACKWARD,
-    NT_PHASE_OPTIMIZER,
-} nt_phase;
 
 /* The result of a scan. An input shares it with the op that last scanned the same elements. */
 typedef struct {
@@ -97,12 +72,6 @@ typedef struct {
     nt_carry *carries; /* one for each kind, if `carried` is not empty */
     nt_kinds carried, stale, wrote, born;
 } nt_operand;
-
-typedef struct {
-    const char *name;
-    const char *text; /* if NULL, it is the number */
-    double number;
-} nt_scalar;
 
 struct nt_op {
     atomic_uint references;

@@ -1,0 +1,129 @@
+/* What the shim offers to the PyTorch adapter, which is built later, against the user's PyTorch.
+ * The two always come from one release, so this may change freely. */
+#ifndef NT_BRIDGE_H
+#define NT_BRIDGE_H
+
+#include <stddef.h>
+
+#include "kernels/format.h"
+#include "tracer/core/terms.h"
+
+typedef struct nt_site nt_site;
+typedef struct nt_bridge_op nt_bridge_op;
+
+/* Strings given to the bridge must last for ever, as literals and the results of `name` do. */
+
+typedef struct {
+    const char *file, *function;
+    int line;
+} nt_python_frame;
+
+typedef struct {
+    const char *name;
+    const char *module;     /* "" in the root module, NULL outside any */
+    const nt_site *forward; /* for an op in the backward pass: the op that it differentiates */
+    const char *node;       /* and the autograd node that runs it */
+    const nt_python_frame *stack; /* innermost first */
+    unsigned depth;
+} nt_place;
+
+typedef struct {
+    uint64_t id; /* from `new_storage_id`; a storage whose data moves takes a new one */
+    const void *data;
+    uint64_t bytes;
+    int device;  /* a CUDA ordinal, or -1 for the host */
+    bool shared; /* with NumPy or another process, so that it may change with no op */
+} nt_storage;
+
+typedef enum {
+    NT_TENSOR_PLAIN,
+    NT_TENSOR_READ_BACK, /* an input whose values the program gets to see */
+    NT_TENSOR_ASSERTED,  /* an input that must be finite: the loss, if that is its role */
+    NT_TENSOR_SAMPLED,   /* an input that is turned into a choice, as by argmax */
+    NT_TENSOR_BLANK,     /* an output that was allocated and not written */
+    NT_TENSOR_PENDING,   /* an output that is written later, as by a collective */
+} nt_tensor_use;
+
+typedef struct {
+    const char *arg;
+    unsigned list_position; /* from 1 in a list argument, else 0 */
+    nt_access access;
+    nt_tensor_use use;
+    const char *name; /* if NULL, that of the declared region that holds it */
+    nt_role role;     /* likewise */
+
+    nt_storage storage;
+    void *stream;    /* the current one on its device; NULL is the default stream */
+    uint64_t offset; /* in bytes */
+    nt_format format;
+    unsigned rank; /* at most NT_OPERAND_RANK */
+    int64_t sizes[NT_OPERAND_RANK], strides[NT_OPERAND_RANK];
+} nt_tensor;
+
+typedef struct {
+    const nt_site *site;
+    nt_phase phase;
+    unsigned micro_batch; /* from 1; or 0 */
+    bool pairwise;        /* a listed output depends on the inputs at its own position only */
+
+    /* NT_READ and NT_UPDATE tensors. One that is only written is given when the op ends. */
+    const nt_tensor *tensors;
+    size_t tensor_count;
+    const nt_scalar *scalars;
+    size_t scalar_count;
+} nt_op_start;
+
+typedef struct {
+    const nt_tensor *outputs; /* NT_WRITE */
+    size_t output_count;
+    const char *why_unchecked; /* if some tensor could not be described */
+    bool raised;
+
+    /* Every storage given at the start is still alive, where it was. If not, none is read again. */
+    bool inputs_intact;
+} nt_op_end;
+
+typedef struct {
+    const char *(*name)(const char *text);
+
+    /* Equal places give one site. This is slow, so keep the result. NULL if memory ran out. */
+    const nt_site *(*site)(const nt_place *place);
+
+    /* Scans the inputs. Until the op ends, this thread's CUDA calls are listed under it and are
+     * not checked themselves. Ops may nest, and end in reverse order. NULL if it is not traced. */
+    nt_bridge_op *(*begin)(const nt_op_start *start);
+
+    /* Scans the outputs and updated tensors, and records the op. */
+    void (*end)(nt_bridge_op *op, const nt_op_end *end);
+
+    /* Ends an op and records nothing: it turned out to be a view, or to touch no data. */
+    void (*discard)(nt_bridge_op *op);
+
+    uint64_t (*new_storage_id)(void);
+    void (*storage_freed)(uint64_t id);
+
+    /* Names a byte range of a storage, in place of any that it overlaps. `name` may be NULL. */
+    void (*declare)(const nt_storage *storage, uint64_t offset, uint64_t bytes, nt_format format,
+                    const char *name, nt_role role);
+
+    /* Begins a step. `number` is the trainer's own, or NULL. Once the program has marked a step
+     * itself, through nantrace.h, these are ignored. */
+    void (*step)(const int64_t *number);
+
+    /* Notes a figure of the current step: "learning_rate", "loss_scale" or "found_inf". */
+    void (*fact)(const char *name, double value);
+
+    /* An exception is ending the program. The text is copied. */
+    void (*died)(const char *exception);
+
+    /* Says on stderr and in the trace what cannot be seen. The text is copied. */
+    void (*warn)(const char *message);
+
+    /* While paused, no source checks or counts anything, on any thread. */
+    void (*pause)(bool paused);
+} nt_bridge;
+
+/* The shim exports a `const nt_bridge` under this name. */
+#define NT_BRIDGE_SYMBOL "nantrace_bridge"
+
+#endif
