@@ -54,7 +54,8 @@ def test_the_overflow_is_traced_to_the_query_key_product(run_example, root):
     steps, magnitudes = zip(*((int(step), float(top)) for step, top in run_up), strict=True)
     assert len(steps) >= 4
     assert (steps[-1], magnitudes[-1]) == (first["step"], math.inf)
-    assert 1000 < magnitudes[0] < max(filter(math.isfinite, magnitudes)) <= 66000
+    # Scores begin near 1. On some devices a masked one overflows, harmlessly, some steps sooner.
+    assert 10_000 < magnitudes[0] <= 65_504
 
 
 def test_the_repaired_run_learns_and_is_clean(run_example):

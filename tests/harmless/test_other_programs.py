@@ -45,7 +45,7 @@ PROGRAMS = {
     "bash": (["bash", "-c", PIPELINE], "b\n3\ny\nlast\n"),
     "gcc": (["sh", "-c", GCC], "status 42"),
     "git": (["bash", "-c", GIT], "1 file changed"),
-    "python": ([sys.executable, "-c", PYTHON], "[1, 2]\n" + "child\n" * 4),
+    "python": ([sys.executable, "-uc", PYTHON], "[1, 2]\n" + "child\n" * 4),
     "descriptors": (["ls", "/proc/self/fd"], "2\n"),
     "signals": (["grep", "^Sig[BIC]", "/proc/self/status"], "SigCgt"),
 }
@@ -100,7 +100,7 @@ def test_starting_to_record_leaves_no_error_behind(unchanged, actor):
 def test_beside_jemalloc(unchanged, nantrace, actor, build, place):
     jemalloc = {place: ["libjemalloc.so.2"]}
     assert int(unchanged("grep", "-c", "jemalloc", "/proc/self/maps", **jemalloc)) > 0
-    unchanged(sys.executable, "-c", PYTHON, **jemalloc)
+    unchanged(sys.executable, "-uc", PYTHON, **jemalloc)
 
     plugin = build / "tests/harmless/lookups.so"
     unchanged(actor, "fault", "plugin", plugin, "fork", "other-fault", "join", **jemalloc)
