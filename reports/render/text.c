@@ -16,7 +16,7 @@ static nt_phrase say_totals(const nt_report *report)
     if (totals.steps > 1)
         nt_add(&phrase, " in ", "%s", nt_say_counted(totals.steps, "step").text);
     if (report->trace->processes.count > 1)
-        nt_add(&phrase, " of ", "%zu processes", report->trace->processes.count);
+        nt_add(&phrase, " of ", "%s processes", nt_say_count(report->trace->processes.count).text);
     for (int coverage = NT_EXACT; coverage >= NT_UNCHECKED; coverage--)
         nt_add(&phrase, coverage == NT_EXACT ? ": " : ", ", "%s %s",
                nt_say_count(totals.by_coverage[coverage]).text, nt_coverage_names[coverage]);

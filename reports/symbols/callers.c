@@ -6,11 +6,13 @@
 /* Known by name, since a library may well have debug information and the user's code may lack it.
  */
 static const char *const libraries[] = {
-    "libcuda.so*",  "libcudart*",   "libcublas*", "libcudnn*", "libcufft*",    "libcurand*",
-    "libcusolver*", "libcusparse*", "libnccl*",   "libnvrtc*", "libtorch*",    "libc10*",
-    "libnantrace*", "libc.so*",     "libc-*",     "ld-linux*", "libpthread*",  "libstdc++*",
-    "libgomp*",     "libffi*",      "libpython*", "python",    "python[0-9]*", "_ctypes.*",
+    "libcuda.so*", "libcudart*",   "libcublas*",   "libcudnn*", "libcufft*",
+    "libcurand*",  "libcusolver*", "libcusparse*", "libnccl*",  "libnvrtc*",
+    "libtorch*",   "libc10*",      "libnantrace*", "libc.so*",  "libc-*",
+    "ld-linux*",   "libpthread*",  "libstdc++*",   "libgomp*",  "libffi*",
 };
+
+static const char *const pythons[] = {"libpython*", "python", "python[0-9]*", "_ctypes.*"};
 
 /* Code that the toolkit and other headers compile into the user's own objects. */
 static const char *const glue_files[] = {
@@ -31,9 +33,14 @@ static const char *const static_library_functions[] = {
     "cuda[A-Z]*", "cudart::*", "libcudart_static_*", "cublas[A-Z]*", "thrust::*", "cub::*",
 };
 
+bool nt_object_is_python(const nt_object *object)
+{
+    return NT_MATCHES(lbasename(object->path), pythons);
+}
+
 bool nt_object_is_library(const nt_object *object)
 {
-    return NT_MATCHES(lbasename(object->path), libraries);
+    return NT_MATCHES(lbasename(object->path), libraries) || nt_object_is_python(object);
 }
 
 static bool is_glue(const nt_frame *frame)

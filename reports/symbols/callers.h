@@ -18,6 +18,7 @@ const nt_frame *nt_site_source(const nt_site *site); /* NULL if no frame is the 
 /* For a site with no source: the frame that says most about what it was doing, or NULL. */
 const nt_frame *nt_site_library_frame(const nt_site *site);
 
-bool nt_object_is_library(const nt_object *object);
+bool nt_object_is_library(const nt_object *object); /* Python counts as one */
+bool nt_object_is_python(const nt_object *object);
 
 #endif

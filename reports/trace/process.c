@@ -51,7 +51,6 @@ void nt_process_free(nt_process *process)
     free(process->troubles.items);
     free(process->host);
     free(process->program);
-    free(process->device);
     free(process);
 }
 

@@ -61,7 +61,6 @@ typedef struct {
 /* A `step` record. */
 typedef struct {
     int64_t step;
-    uint64_t ops;
     bool whole, updated;
     nt_integers ways;
 } nt_step;
@@ -90,7 +89,7 @@ typedef struct {
 
 typedef struct nt_process {
     const char *path; /* of its file */
-    char *host, *program, *device;
+    char *host, *program;
     uint64_t pid, rank;
     double capability; /* of its first device; 0 if unknown */
 

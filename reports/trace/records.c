@@ -1,4 +1,5 @@
 /* One function for each type of record. Each returns false if its record makes no sense. */
+#include "reports/symbols/callers.h"
 #include "reports/symbols/names.h"
 #include "reports/trace/trace.h"
 
@@ -27,10 +28,8 @@ static bool take_process(const reader *in, const cJSON *record)
 static bool take_device(const reader *in, const cJSON *record)
 {
     const char *capability = nt_text_field(record, "capability");
-    if (!in->process->device) {
-        in->process->device = nt_copy_field(record, "name");
-        in->process->capability = capability ? strtod(capability, NULL) : 0;
-    }
+    if (capability && in->process->capability == 0)
+        in->process->capability = strtod(capability, NULL);
     return true;
 }
 
@@ -53,12 +52,23 @@ static void take_stack(const reader *in, nt_site *site, const cJSON *frame)
             .object = nt_map_get(&in->process->objects, nt_integer_field(frame, "object")),
             .offset = nt_address_field(frame, "address"),
         };
-        if (!address.object)
-            continue; /* code made at run time */
-        NT_APPEND(site->stack, address);
-        site->key = nt_hash_text(site->key, address.object->path);
-        site->key = nt_hash(site->key, &address.offset, sizeof address.offset);
+        if (address.object) /* code made at run time has none */
+            NT_APPEND(site->stack, address);
     }
+}
+
+/* Python's native frames change as it specialises a line's bytecode, so the key stops at them. */
+static uint64_t key_of(const nt_site *site)
+{
+    uint64_t key = nt_hash_text(nt_hash_text(0, site->name), site->module);
+    for (size_t i = 0; i < site->stack.count; i++) {
+        const nt_address *address = &site->stack.items[i];
+        if (nt_object_is_python(address->object))
+            break;
+        key = nt_hash_text(key, address->object->path);
+        key = nt_hash(key, &address->offset, sizeof address->offset);
+    }
+    return key;
 }
 
 static bool take_site(const reader *in, const cJSON *record)
@@ -72,8 +82,8 @@ static bool take_site(const reader *in, const cJSON *record)
     site->source = NT_CHOICE_FIELD(record, "source", source_names);
     site->name = nt_demangle(name ? name : "(unnamed)");
     site->module = nt_copy_field(record, "module");
-    site->key = nt_hash_text(nt_hash_text(0, site->name), site->module);
     take_stack(in, site, nt_first_item(record, "stack"));
+    site->key = key_of(site);
     nt_map_put(&in->process->sites, id, site);
     return true;
 }
@@ -158,7 +168,6 @@ static bool take_step(const reader *in, const cJSON *record)
         return false;
     nt_step step = {
         .step = (int64_t)nt_integer_field(record, "step"),
-        .ops = nt_integer_field(record, "ops"),
         .whole = nt_flag_field(record, "whole"),
         .updated = nt_flag_field(record, "updated"),
         .ways = nt_integers_field(record, "ways"),
@@ -172,7 +181,7 @@ static bool take_step(const reader *in, const cJSON *record)
 
     for (size_t i = 0; i < step.ways.count; i++) {
         nt_way *way = nt_map_get(&process->ways, step.ways.items[i]);
-        if (way && way->last_step < step.step)
+        if (way && way->count > 1 && way->last_step < step.step)
             way->last_step = step.step;
     }
     in->trace->listener.step_ended(in->trace->listener.context, process, &step);
@@ -290,9 +299,7 @@ static bool take_exit(const reader *in, const cJSON *record)
     nt_run *run = &in->trace->run;
     free(run->hint);
     run->hint = nt_copy_field(record, "hint");
-    run->exited = true;
     run->stopped = nt_flag_field(record, "stopped");
-    run->status = nt_integer_field(record, "status");
     run->signal = nt_integer_field(record, "signal");
     return true;
 }

@@ -26,8 +26,8 @@ typedef struct {
 typedef struct {
     const nt_trace_file *file; /* NULL if there is none */
     char *hint;
-    bool exited, stopped;
-    uint64_t status, signal;
+    bool stopped;
+    uint64_t signal;
 } nt_run;
 
 /* Told of records as they are read. */

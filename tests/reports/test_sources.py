@@ -153,3 +153,14 @@ def test_python_program_has_no_native_source(launched_from, trace, fault, text):
 
     assert fault(trace)["source"] is None
     assert "at::_ops::bmm::call in libtorch_cpu.so" in text(trace)
+
+
+@pytest.mark.parametrize(("caller", "findings"), [("/usr/bin/python3.11", 1), ("/app/train", 2)])
+def test_only_pythons_frames_may_differ_within_a_finding(trace, report, caller, findings):
+    trace.add("object", id=1, path=caller)
+    for address in "0x10", "0x20":
+        trace.stack = [{"object": 1, "address": address}]
+        trace.loss(overflow(trace, site=address))
+        trace.sites[address]["name"] = "cublasGemmEx"
+
+    assert len(report(trace)["findings"]) == findings

@@ -111,6 +111,7 @@ def test_read_back_in_a_step_that_updates_is_a_symptom(trace, fault):
 def test_excused_read_back_counts_once_a_step_is_not_skipped(trace, fault):
     ways = print_gradient_norm(trace)
     trace.end_step()
+    trace.add("repeat", way=ways[-1], count=2, last_step=1)
     trace.end_step(updated=True, again=ways)
 
     assert fault(trace)["last_step"] == 1
