@@ -21,3 +21,5 @@ $(BUILD)/include/nantrace.h: tracer/include/nantrace.h
 	install -D -m 644 $< $@
 
 all: $(SHIM) $(BUILD)/include/nantrace.h
+
+include tracer/pytorch/build.mk
