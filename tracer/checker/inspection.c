@@ -29,27 +29,36 @@ static void leave_context(const nt_inspection *inspection)
 }
 
 /* False if the stream is capturing. */
-static bool find_stream(nt_inspection *inspection)
+static bool find_stream(nt_inspection *inspection, CUcontext context)
 {
-    if (nt_stream_is_capturing(inspection->handle))
-        return false;
     CUcontext current = NULL;
     nt_driver.cuCtxGetCurrent(&current);
-    CUcontext context = nt_stream_context(inspection->handle);
-
-    /* A new thread has no context until cuBLAS gives it one. */
-    if (!context && !current)
-        context = nt_device_only_context();
+    bool is_default =
+        inspection->handle == CU_STREAM_LEGACY || inspection->handle == CU_STREAM_PER_THREAD;
+    if (!is_default) {
+        if (nt_stream_is_capturing(inspection->handle))
+            return false;
+        context = nt_stream_context(inspection->handle);
+    } else if (!context) {
+        /* A new thread has no context until cuBLAS gives it one. */
+        context = current ? current : nt_device_only_context();
+    }
     if (!context)
         return true;
 
     inspection->borrowed_context = context == current ? NULL : context;
     enter_context(inspection);
-    bool capturing = !current && nt_stream_is_capturing(inspection->handle);
+    bool capturing = is_default && nt_stream_is_capturing(inspection->handle);
     nt_device *device = capturing ? NULL : nt_device_prepare(context);
     inspection->stream = device ? nt_stream_of(device, inspection->handle) : NULL;
     leave_context(inspection);
     return !capturing;
+}
+
+bool nt_inspection_use_stream(nt_inspection *inspection, CUstream handle, CUcontext context)
+{
+    inspection->handle = handle;
+    return nt_driver_load() && find_stream(inspection, context);
 }
 
 static void drop(void)
@@ -60,23 +69,28 @@ static void drop(void)
     nt_queue_count_drop();
 }
 
+/* Takes the site's place in the queue, unless the op must be dropped. */
+static bool begin_op(nt_inspection *inspection, const nt_site *site)
+{
+    inspection->op = nt_queue_await_room() ? nt_op_new(site) : NULL;
+    if (!inspection->op)
+        drop();
+    return inspection->op != NULL;
+}
+
 bool nt_inspection_open(nt_inspection *inspection, nt_source source, const char *name,
                         const void *caller, CUstream handle)
 {
-    *inspection = (nt_inspection){.handle = handle};
-    if (!nt_tracer_start())
-        return false;
-    if (handle && !(nt_driver_load() && find_stream(inspection)))
-        return false;
-    if (nt_queue_await_room())
-        inspection->op = nt_op_new(nt_site_here(source, name, caller));
-    if (!inspection->op) {
-        drop();
-        return false;
-    }
-    if (inspection->stream)
-        inspection->op->stream = inspection->stream->number;
-    return true;
+    *inspection = (nt_inspection){0};
+    return nt_tracer_start() && !nt_tracer_is_paused() &&
+           (!handle || nt_inspection_use_stream(inspection, handle, NULL)) &&
+           begin_op(inspection, nt_site_here(source, name, caller));
+}
+
+bool nt_inspection_open_at(nt_inspection *inspection, const nt_site *site)
+{
+    *inspection = (nt_inspection){0};
+    return nt_tracer_start() && !nt_tracer_is_paused() && begin_op(inspection, site);
 }
 
 /* Gives each job a place for its result. False if there are not enough. */
@@ -174,15 +188,72 @@ static void scan_operands(nt_inspection *inspection, nt_access side)
     launch_batch(inspection, &pending);
 }
 
-void nt_inspection_before(nt_inspection *inspection)
+/* Places the operands that have been added since last time. Needs the lock. */
+static void place_operands(nt_inspection *inspection)
 {
     nt_op *op = inspection->op;
+    inspection->snapshots += nt_placement_begin(op, inspection->placed, inspection->stream);
+    inspection->placed = op->operands.count;
+}
+
+/* Needs the lock. */
+static void enter_stream(nt_inspection *inspection)
+{
+    if (!inspection->stream || inspection->op->stream)
+        return;
+    inspection->op->stream = inspection->stream->number;
+    nt_stream_enter(inspection->stream, inspection->op);
+}
+
+void nt_inspection_before(nt_inspection *inspection)
+{
     nt_lock();
-    inspection->snapshots = nt_placement_begin(op, inspection->stream);
-    if (inspection->stream)
-        nt_stream_enter(inspection->stream, op);
+    place_operands(inspection);
+    if (!inspection->outputs_come_later)
+        enter_stream(inspection);
     nt_unlock();
     scan_operands(inspection, NT_READ);
+}
+
+static bool gave_birth_on_host(const nt_op *op)
+{
+    nt_kinds read = 0;
+    nt_kinds written = 0;
+    nt_array_each(operand, &op->operands) {
+        if (operand->on_host && operand->before)
+            read |= nt_stats_kinds(&operand->before->stats);
+        if (operand->on_host && operand->after)
+            written |= nt_stats_kinds(&operand->after->stats);
+    }
+    return written & ~read;
+}
+
+/* Host memory can be written by code that no source sees. So before an op is blamed, the inputs
+ * that were taken on trust are read after all. */
+static void scan_inherited_inputs(nt_op *op)
+{
+    nt_array_each(input, &op->operands) {
+        if (!input->on_host || !input->inherited || !input->reachable || input->access != NT_READ)
+            continue;
+        bool overwritten = false;
+        nt_array_each(output, &op->operands)
+            overwritten |= (output->access & NT_WRITE) && output->buffer == input->buffer;
+        if (overwritten)
+            continue;
+        nt_scan_release(input->before);
+        input->before = scan_on_host(input);
+        input->inherited = false;
+    }
+}
+
+/* Needs the lock. */
+static void let_go(nt_inspection *inspection)
+{
+    nt_placement_end(inspection->op);
+    if (inspection->scratch)
+        nt_scratch_return(inspection->scratch);
+    nt_queue_push_locked(&(nt_event){.kind = NT_EVENT_OP, .op = inspection->op});
+    inspection->op = NULL;
 }
 
 void nt_inspection_close(nt_inspection *inspection, bool succeeded)
@@ -191,14 +262,27 @@ void nt_inspection_close(nt_inspection *inspection, bool succeeded)
     if (!op)
         return;
     op->failed = !succeeded;
+    if (inspection->outputs_come_later) {
+        nt_lock();
+        place_operands(inspection);
+        enter_stream(inspection);
+        nt_unlock();
+    }
     if (succeeded && !op->lost)
         scan_operands(inspection, NT_WRITE);
+    if (gave_birth_on_host(op))
+        scan_inherited_inputs(op);
 
     nt_lock();
-    nt_placement_end(op);
-    if (inspection->scratch)
-        nt_scratch_return(inspection->scratch);
-    nt_queue_push_locked(&(nt_event){.kind = NT_EVENT_OP, .op = op});
+    let_go(inspection);
     nt_unlock();
-    inspection->op = NULL;
+}
+
+void nt_inspection_discard(nt_inspection *inspection)
+{
+    /* It still goes to the recorder, which must collect any results that it awaits. */
+    inspection->op->discarded = true;
+    nt_lock();
+    let_go(inspection);
+    nt_unlock();
 }

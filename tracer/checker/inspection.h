@@ -20,6 +20,8 @@ typedef struct {
     CUcontext borrowed_context; /* pushed around our own calls, if it is not the current one */
     nt_scratch *scratch;
     unsigned snapshots;
+    size_t placed;           /* operands */
+    bool outputs_come_later; /* the source adds them after the real call */
 } nt_inspection;
 
 /* `handle` is never 0 for the default stream, but CU_STREAM_LEGACY or CU_STREAM_PER_THREAD; NULL
@@ -28,10 +30,20 @@ typedef struct {
 bool nt_inspection_open(nt_inspection *inspection, nt_source source, const char *name,
                         const void *caller, CUstream handle);
 
+/* The same, for a source that knows its site, and learns its stream from its operands. */
+bool nt_inspection_open_at(nt_inspection *inspection, const nt_site *site);
+
+/* `context`, unless NULL, is the one that a default stream belongs to. False if the stream is
+ * capturing. */
+bool nt_inspection_use_stream(nt_inspection *inspection, CUstream handle, CUcontext context);
+
 /* Scans the inputs. */
 void nt_inspection_before(nt_inspection *inspection);
 
 /* Scans the outputs and hands the op to the recorder. Does nothing unless open. */
 void nt_inspection_close(nt_inspection *inspection, bool succeeded);
+
+/* Closes an open inspection, and records nothing of it. */
+void nt_inspection_discard(nt_inspection *inspection);
 
 #endif

@@ -8,12 +8,12 @@
 
 static bool wants_scan(const nt_operand *operand)
 {
-    return operand->format != NT_NO_FORMAT && !operand->unscanned;
+    return operand->format != NT_NO_FORMAT && !operand->unscanned && !operand->pending;
 }
 
 bool nt_placement_can_scan(const nt_operand *operand)
 {
-    return wants_scan(operand) && (operand->on_host || operand->pinned);
+    return wants_scan(operand) && operand->reachable;
 }
 
 /* The memory that must be live: for an array of pointers, the array. What those point to is
@@ -25,10 +25,17 @@ static nt_span span_of(const nt_operand *operand, const nt_view *view)
     return nt_view_bytes(view);
 }
 
-static nt_buffer *buffer_around(nt_span span)
+static nt_buffer *buffer_of(const nt_operand *operand, uint64_t address)
 {
-    nt_buffer *buffer = nt_buffer_at(span.begin);
-    return buffer && span.begin < span.end && span.end <= buffer->span.end ? buffer : NULL;
+    return operand->in_storage ? nt_storage_find(operand->buffer) : nt_buffer_at(address);
+}
+
+static nt_buffer *buffer_around(const nt_operand *operand, nt_span span)
+{
+    nt_buffer *buffer = buffer_of(operand, span.begin);
+    bool inside = buffer && nt_span_holds(buffer->span, span.begin) && span.begin < span.end &&
+                  span.end <= buffer->span.end;
+    return inside ? buffer : NULL;
 }
 
 /* Sizes come from the program, and nonsense could wrap round to a span that looks small. */
@@ -46,11 +53,14 @@ static bool is_plausible(const nt_operand *operand)
 static const char *why_not_scan(const nt_buffer *buffer, const nt_view *view,
                                 const nt_stream *stream)
 {
-    if (!stream)
-        return "its stream has no context";
     if (!buffer)
         return "an operand is not in an allocation that the tracer knows";
-    if (buffer->context != stream->device->context && buffer->memory != NT_MEMORY_MANAGED)
+    if (buffer->memory == NT_MEMORY_HOST)
+        return NULL;
+    if (!stream)
+        return "its stream has no context";
+    if (buffer->context && buffer->context != stream->device->context &&
+        buffer->memory != NT_MEMORY_MANAGED)
         return "an operand belongs to another GPU or context";
     if (!nt_check_supports(view))
         return "an operand is misaligned or has too many dimensions";
@@ -62,11 +72,11 @@ static void enter_buffer(const nt_op *op, nt_operand *operand, nt_buffer *buffer
     operand->buffer = buffer->id;
     operand->offset = operand->address - buffer->span.begin;
     operand->bytes = (nt_span){span.begin - buffer->span.begin, span.end - buffer->span.begin};
-    operand->host_writable = nt_buffer_is_host_writable(buffer);
+    operand->host_writable = buffer->host_writable;
     nt_region_label(buffer, span, operand);
 
     bool tells_format = !operand->inferred && !operand->guessed && !operand->read_back;
-    if (tells_format && operand->format != NT_NO_FORMAT) {
+    if (tells_format && operand->format != NT_NO_FORMAT && !operand->on_host) {
         uint64_t user = nt_hash_pair(op->site->id, (uintptr_t)operand->arg);
         nt_region_learn_extent(buffer, span, operand->format, user);
     }
@@ -76,7 +86,7 @@ static void place(nt_op *op, nt_operand *operand, const nt_stream *stream, unsig
 {
     nt_view view = nt_operand_view(operand);
     nt_span span = span_of(operand, &view);
-    nt_buffer *buffer = is_plausible(operand) ? buffer_around(span) : NULL;
+    nt_buffer *buffer = is_plausible(operand) ? buffer_around(operand, span) : NULL;
     if (buffer && !operand->indirect)
         enter_buffer(op, operand, buffer, span);
     else if (operand->access & NT_WRITE)
@@ -92,35 +102,50 @@ static void place(nt_op *op, nt_operand *operand, const nt_stream *stream, unsig
         nt_op_unchecked(op, why);
         return;
     }
-    operand->pinned = buffer;
-    buffer->pins++;
+    operand->reachable = true;
+    if (!operand->in_storage) {
+        operand->pinned = buffer;
+        buffer->pins++;
+    }
     *snapshots += compared;
     if ((operand->access & NT_READ) && !compared && !operand->indirect)
         operand->before = nt_known_scan(buffer, &view);
+    operand->inherited = operand->before != NULL;
 }
 
-unsigned nt_placement_begin(nt_op *op, const nt_stream *stream)
+unsigned nt_placement_begin(nt_op *op, size_t first, const nt_stream *stream)
 {
     unsigned snapshots = 0;
-    nt_array_each(operand, &op->operands) {
-        if (!operand->on_host)
+    for (size_t i = first; i < op->operands.count; i++) {
+        nt_operand *operand = &op->operands.items[i];
+        if (operand->on_host && !operand->in_storage)
+            operand->reachable = true;
+        else
             place(op, operand, stream, &snapshots);
     }
     return snapshots;
 }
 
+/* The operand's buffer, unless that has been freed during the op. */
+static nt_buffer *still_in(const nt_operand *operand)
+{
+    nt_buffer *buffer = operand->buffer ? buffer_of(operand, operand->address) : NULL;
+    return buffer && buffer->id == operand->buffer ? buffer : NULL;
+}
+
 static void remember_scan(const nt_operand *operand, nt_scan *scan)
 {
-    if (!scan || !operand->pinned || operand->indirect || nt_placement_is_compared(operand))
+    nt_buffer *buffer = scan && !nt_placement_is_compared(operand) ? still_in(operand) : NULL;
+    if (!buffer)
         return;
     nt_view view = nt_operand_view(operand);
-    nt_known_scans_add(operand->pinned, &view, scan);
+    nt_known_scans_add(buffer, &view, scan);
 }
 
 static void note_write(const nt_operand *operand)
 {
-    nt_buffer *buffer = nt_buffer_at(operand->address);
-    if (!buffer || buffer->id != operand->buffer)
+    nt_buffer *buffer = still_in(operand);
+    if (!buffer)
         return;
     uint64_t base = buffer->span.begin;
     nt_span span = {base + operand->bytes.begin, base + operand->bytes.end};
@@ -137,7 +162,7 @@ static void note_write(const nt_operand *operand)
 static void update_known_scans(const nt_op *op)
 {
     nt_array_each(operand, &op->operands) {
-        if (operand->access == NT_READ)
+        if (operand->access == NT_READ && !operand->inherited)
             remember_scan(operand, operand->before);
     }
     nt_array_each(operand, &op->operands) {

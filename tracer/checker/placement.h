@@ -6,8 +6,8 @@
 #include "tracer/checker/stream.h"
 
 /* Pins the buffers that are to be scanned, and gives inputs the scans already known of them.
- * Returns the number of operands that will be compared. Needs the lock. */
-unsigned nt_placement_begin(nt_op *op, const nt_stream *stream);
+ * Does so from operand `first` on, and returns how many will be compared. Needs the lock. */
+unsigned nt_placement_begin(nt_op *op, size_t first, const nt_stream *stream);
 
 /* Notes what the op did to its buffers, and unpins them. Needs the lock. */
 void nt_placement_end(nt_op *op);

@@ -3,17 +3,37 @@
 #include <stdlib.h>
 
 #include "tracer/base/clock.h"
+#include "tracer/base/map.h"
 #include "tracer/core/known_scans.h"
 #include "tracer/core/lock.h"
 #include "tracer/recorder/queue.h"
 
-static nt_ranges buffers;
-static uint64_t last_id;
+static nt_ranges allocations;
+static nt_ranges device_storages; /* those that lie in an allocation */
+static nt_map storages;
+static _Atomic uint64_t last_id;
+
+static nt_buffer *holder_of(const nt_ranges *buffers, uint64_t address)
+{
+    nt_range *range = nt_ranges_at(buffers, address);
+    return range ? range->value : NULL;
+}
+
+static nt_buffer *first_in(const nt_ranges *buffers, nt_span span)
+{
+    nt_range *range = nt_ranges_from(buffers, span.begin);
+    return range && range->span.begin < span.end ? range->value : NULL;
+}
 
 nt_buffer *nt_buffer_at(uint64_t address)
 {
-    nt_range *range = nt_ranges_at(&buffers, address);
-    return range ? range->value : NULL;
+    nt_buffer *storage = holder_of(&device_storages, address);
+    return storage ? storage : holder_of(&allocations, address);
+}
+
+uint64_t nt_buffer_new_id(void)
+{
+    return ++last_id;
 }
 
 static void keep(void *buffer)
@@ -21,10 +41,18 @@ static void keep(void *buffer)
     (void)buffer;
 }
 
-/* Takes the buffer out of the table and frees it. Needs the lock, and lets go of it to wait. */
+/* Needs the lock, and lets go of it to wait. */
 static void retire(nt_buffer *buffer)
 {
-    nt_ranges_erase(&buffers, buffer->span, keep);
+    nt_ranges *table = buffer->is_storage ? &device_storages : &allocations;
+    if (holder_of(table, buffer->span.begin) == buffer)
+        nt_ranges_erase(table, buffer->span, keep);
+    if (buffer->is_storage)
+        nt_map_remove(&storages, buffer->id);
+    for (nt_buffer *inside;
+         !buffer->is_storage && (inside = first_in(&device_storages, buffer->span));)
+        retire(inside);
+
     while (buffer->pins) {
         nt_unlock();
         nt_nap_microseconds(50);
@@ -42,20 +70,26 @@ void nt_buffer_add(nt_span span, nt_memory memory, const void *context, const vo
     nt_buffer *buffer = span.end > span.begin ? malloc(sizeof *buffer) : NULL;
     if (!buffer)
         return;
+    *buffer = (nt_buffer){
+        .id = nt_buffer_new_id(),
+        .span = span,
+        .memory = memory,
+        .context = context,
+        .stream = stream,
+        .host_writable = memory == NT_MEMORY_MANAGED || memory == NT_MEMORY_PINNED,
+    };
     nt_lock();
     /* Whatever lies here was freed by a route that has no hook. */
-    for (nt_range *old; (old = nt_ranges_from(&buffers, span.begin)) && old->span.begin < span.end;)
-        retire(old->value);
-    *buffer = (nt_buffer){
-        .id = ++last_id, .span = span, .memory = memory, .context = context, .stream = stream};
-    nt_ranges_put(&buffers, span, buffer, free);
+    for (nt_buffer *old; (old = first_in(&allocations, span));)
+        retire(old);
+    nt_ranges_put(&allocations, span, buffer, free);
     nt_unlock();
 }
 
 void nt_buffer_remove(uint64_t address)
 {
     nt_lock();
-    nt_buffer *buffer = nt_buffer_at(address);
+    nt_buffer *buffer = holder_of(&allocations, address);
     if (buffer && buffer->span.begin == address)
         retire(buffer);
     nt_unlock();
@@ -64,12 +98,62 @@ void nt_buffer_remove(uint64_t address)
 void nt_buffer_remove_context(const void *context)
 {
     nt_lock();
-    uint64_t address = 0;
-    for (nt_range *range; (range = nt_ranges_from(&buffers, address));) {
-        nt_buffer *buffer = range->value;
-        address = buffer->span.end;
+    nt_span rest = NT_EVERYWHERE;
+    for (nt_buffer *buffer; (buffer = first_in(&allocations, rest));) {
+        rest.begin = buffer->span.end;
         if (buffer->context == context)
             retire(buffer);
     }
+    nt_unlock();
+}
+
+nt_buffer *nt_storage_find(uint64_t id)
+{
+    return nt_map_get(&storages, id);
+}
+
+/* A storage that is pushed out of the table of addresses is dead, though its owner has yet to say
+ * so; or it is an alias, which the new one may now write. */
+static void displace(void *storage)
+{
+    ((nt_buffer *)storage)->host_writable = true;
+}
+
+static void nest_in_allocation(nt_buffer *storage)
+{
+    const nt_buffer *allocation = holder_of(&allocations, storage->span.begin);
+    if (!allocation || storage->span.end > allocation->span.end)
+        return;
+    storage->memory = allocation->memory;
+    storage->context = allocation->context;
+    storage->stream = allocation->stream;
+    storage->host_writable = allocation->host_writable;
+    nt_ranges_put(&device_storages, storage->span, storage, displace);
+}
+
+nt_buffer *nt_storage_enter(uint64_t id, nt_span span, bool on_host)
+{
+    nt_buffer *storage = nt_storage_find(id);
+    if (storage || !(storage = malloc(sizeof *storage)))
+        return storage;
+    *storage = (nt_buffer){.id = id,
+                           .span = span,
+                           .memory = on_host ? NT_MEMORY_HOST : NT_MEMORY_DEVICE,
+                           .is_storage = true};
+    if (!nt_map_put(&storages, id, storage)) {
+        free(storage);
+        return NULL;
+    }
+    if (!on_host && span.begin < span.end)
+        nest_in_allocation(storage);
+    return storage;
+}
+
+void nt_storage_remove(uint64_t id)
+{
+    nt_lock();
+    nt_buffer *storage = nt_storage_find(id);
+    if (storage)
+        retire(storage);
     nt_unlock();
 }

@@ -1,4 +1,7 @@
-/* The table of live allocations, which bounds every read that a check makes. */
+/* The table of live memory, which bounds every read that a check makes.
+ *
+ * A buffer is a CUDA allocation or a PyTorch storage. A storage on the GPU lies inside an
+ * allocation, and stands in for it at those addresses, so that all sources speak of one buffer. */
 #ifndef NT_BUFFERS_H
 #define NT_BUFFERS_H
 
@@ -9,33 +12,37 @@ typedef enum {
     NT_MEMORY_POOLED, /* valid in the order of a stream only */
     NT_MEMORY_MANAGED,
     NT_MEMORY_PINNED,
+    NT_MEMORY_HOST,
 } nt_memory;
 
 typedef struct nt_buffer {
     uint64_t id; /* never reused */
     nt_span span;
     nt_memory memory;
-    const void *context;
-    const void *stream; /* that pooled memory was allocated on */
+    const void *context; /* NULL for a storage that lies in no known allocation */
+    const void *stream;  /* that pooled memory was allocated on */
+    bool is_storage;
+    bool host_writable; /* so it may change with no op */
     unsigned pins;      /* ops that have yet to enqueue their checks of it */
 
     nt_ranges declared, learnt; /* its tensors: see regions.h */
     nt_ranges scans;            /* what is known of its contents: see known_scans.h */
 } nt_buffer;
 
-static inline bool nt_buffer_is_host_writable(const nt_buffer *buffer)
-{
-    return buffer->memory == NT_MEMORY_MANAGED || buffer->memory == NT_MEMORY_PINNED;
-}
-
-/* Needs the lock. The result lasts while that is held, or while the buffer is pinned. */
+/* These need the lock. A result lasts while that is held, or while the buffer is pinned. */
 nt_buffer *nt_buffer_at(uint64_t address);
+nt_buffer *nt_storage_find(uint64_t id);
+
+/* Finds the storage, or adds it. NULL if memory ran out. */
+nt_buffer *nt_storage_enter(uint64_t id, nt_span span, bool on_host);
 
 /* The rest take the lock. */
+uint64_t nt_buffer_new_id(void);
 void nt_buffer_add(nt_span span, nt_memory memory, const void *context, const void *stream);
 
 /* Call before the memory is freed. Waits for other threads to enqueue their checks of it. */
 void nt_buffer_remove(uint64_t address);
 void nt_buffer_remove_context(const void *context);
+void nt_storage_remove(uint64_t id);
 
 #endif

@@ -32,6 +32,8 @@ static void release(void *value)
 
 nt_scan *nt_known_scan(const nt_buffer *buffer, const nt_view *view)
 {
+    if (buffer->host_writable)
+        return NULL;
     const nt_range *range = nt_ranges_at(&buffer->scans, view->address);
     const known_scan *known = range ? range->value : NULL;
     return known && known->key == key_of(view) ? nt_scan_retain(known->scan) : NULL;
@@ -39,7 +41,7 @@ nt_scan *nt_known_scan(const nt_buffer *buffer, const nt_view *view)
 
 void nt_known_scans_add(nt_buffer *buffer, const nt_view *view, nt_scan *scan)
 {
-    if (nt_buffer_is_host_writable(buffer))
+    if (buffer->host_writable)
         return;
     if (buffer->scans.count >= MAX_PER_BUFFER)
         nt_known_scans_clear(buffer);

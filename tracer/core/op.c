@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#define MAX_INNER_CALLS 6
+
 nt_op *nt_op_new(const nt_site *site)
 {
     nt_op *op = site ? calloc(1, sizeof *op) : NULL;
@@ -59,6 +61,7 @@ void nt_op_release(nt_op *op)
         release_operand(operand);
     free(op->operands.items);
     free(op->scalars.items);
+    free(op->inner.items);
     free(op);
 }
 
@@ -80,6 +83,12 @@ void nt_op_add_number(nt_op *op, const char *name, double number)
 void nt_op_add_text(nt_op *op, const char *name, const char *text)
 {
     (void)nt_array_push(&op->scalars, (nt_scalar){.name = name, .text = text});
+}
+
+void nt_op_add_inner(nt_op *op, const char *name)
+{
+    if (op->inner.count < MAX_INNER_CALLS)
+        (void)nt_array_push(&op->inner, name);
 }
 
 void nt_op_unchecked(nt_op *op, const char *why)

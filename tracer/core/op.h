@@ -56,15 +56,21 @@ typedef struct {
     bool guessed;       /* the format is remembered from an earlier use of the memory */
     bool indirect;      /* `address` holds a pointer for each index of dimension 0 */
     bool on_host;
-    bool unscanned; /* nothing is to be learnt by a scan: it is all zeros, or integers */
-    bool read_back; /* the program gets to see it */
-    bool asserted;  /* the program says that it must be finite */
+    bool unscanned;  /* nothing is to be learnt by a scan: it is all zeros, or integers */
+    bool read_back;  /* the program gets to see it */
+    bool sampled;    /* it is turned into a choice, in which NaN would no longer show */
+    bool blank;      /* it was allocated, and not written */
+    bool pending;    /* it is written after the op returns */
+    bool in_storage; /* the source gave `buffer`, and vouches that its memory is live */
+    bool asserted;   /* the program says that it must be finite */
 
     /* From the checker. */
     uint64_t buffer, offset; /* buffer 0 is none */
     nt_span bytes;           /* the offsets in the buffer that enclose it */
     bool host_writable;      /* so it may change with no op */
     nt_scan *before, *after;
+    bool inherited; /* `before` is an earlier op's scan */
+    bool reachable; /* a check may read it */
     struct nt_buffer *pinned;
 
     /* From the recorder. */
@@ -78,9 +84,12 @@ struct nt_op {
     const nt_site *site;
     NT_ARRAY(nt_operand) operands;
     NT_ARRAY(nt_scalar) scalars;
+    NT_ARRAY(const char *) inner; /* the first few calls made inside it */
     const char *why_unchecked;
+    unsigned micro_batch;
     uint32_t stream;
     bool failed;
+    bool discarded;       /* it turned out to be no op */
     bool pairwise;        /* a listed output depends on the inputs at its own position only */
     bool writes_anywhere; /* it may write memory that is not among its operands */
     atomic_bool raced;
@@ -88,7 +97,7 @@ struct nt_op {
     /* From the recorder. */
     uint64_t id, step;
     int64_t number;
-    nt_phase phase;
+    nt_phase phase;       /* unless the source gave it */
     uint64_t fingerprint; /* of its site, and of the births behind it */
     unsigned generation;  /* the length of the longest chain of births that it keeps alive */
     bool numbered, lost, written, lineage_written;
@@ -108,6 +117,7 @@ void nt_scan_release(nt_scan *scan);
 void nt_op_add(nt_op *op, const nt_operand *operand);
 void nt_op_add_number(nt_op *op, const char *name, double number);
 void nt_op_add_text(nt_op *op, const char *name, const char *text);
+void nt_op_add_inner(nt_op *op, const char *name);
 
 /* Says why some of the op is not checked. The first reason stands. */
 void nt_op_unchecked(nt_op *op, const char *why);

@@ -1,6 +1,7 @@
 #include "tracer/core/regions.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define MAX_LEARNT_PER_BUFFER 16384
 
@@ -26,14 +27,26 @@ static void put_learnt(nt_buffer *buffer, nt_span span, learnt_tensor tensor)
     nt_ranges_put(&buffer->learnt, span, copy, free);
 }
 
-void nt_region_declare(nt_buffer *buffer, nt_span span, const nt_declaration *declaration)
+static bool is_declared(const nt_buffer *buffer, nt_span span, const nt_declaration *declaration)
 {
-    nt_declaration *copy = malloc(sizeof *copy);
+    const nt_range *range = nt_ranges_at(&buffer->declared, span.begin);
+    if (!range || range->span.begin != span.begin || range->span.end != span.end)
+        return false;
+    const nt_declaration *old = range->value;
+    return old->name == declaration->name && old->format == declaration->format &&
+           old->role == declaration->role && old->rank == declaration->rank &&
+           memcmp(old->sizes, declaration->sizes, old->rank * sizeof old->sizes[0]) == 0;
+}
+
+bool nt_region_declare(nt_buffer *buffer, nt_span span, const nt_declaration *declaration)
+{
+    nt_declaration *copy = is_declared(buffer, span, declaration) ? NULL : malloc(sizeof *copy);
     if (!copy)
-        return;
+        return false;
     *copy = *declaration;
     nt_ranges_put(&buffer->declared, span, copy, free);
     nt_ranges_erase(&buffer->learnt, span, free);
+    return true;
 }
 
 void nt_region_withdraw(nt_buffer *buffer, uint64_t address)
@@ -126,12 +139,15 @@ nt_region nt_region_at(const nt_buffer *buffer, uint64_t address)
 void nt_region_label(const nt_buffer *buffer, nt_span span, nt_operand *operand)
 {
     const nt_range *range = nt_ranges_at(&buffer->declared, span.begin);
-    if (!range || span.end > range->span.end)
+    if (!range)
         return;
     const nt_declaration *declaration = range->value;
-    if (!operand->name)
+    bool within = span.end <= range->span.end;
+    if (!operand->name && within)
         operand->name = declaration->name;
-    if (operand->role == NT_NO_ROLE)
+
+    /* A flat buffer of parameters is a parameter too. */
+    if (operand->role == NT_NO_ROLE && (within || operand->in_storage))
         operand->role = declaration->role;
 
     bool flat = operand->rank == 1 && operand->strides[0] == 1;

@@ -24,7 +24,8 @@ typedef struct {
     bool declared;
 } nt_region;
 
-void nt_region_declare(nt_buffer *buffer, nt_span span, const nt_declaration *declaration);
+/* False if just that was declared already. */
+bool nt_region_declare(nt_buffer *buffer, nt_span span, const nt_declaration *declaration);
 void nt_region_withdraw(nt_buffer *buffer, uint64_t address);
 
 /* Notes that a library call used `span` as `format`. `user` tells that call's argument apart. */

@@ -118,3 +118,12 @@ const nt_site *nt_site_here(nt_source source, const char *name, const void *call
     stack[0] = (void *)caller;
     return site_of(source, name, stack, 1);
 }
+
+const nt_site *nt_site_adopt(nt_site *site)
+{
+    uint64_t key = nt_hash_pair((uintptr_t)site->name, (uintptr_t)site->module);
+    key = nt_hash(nt_hash(key, (uintptr_t)site->forward), (uintptr_t)site->node);
+    for (unsigned i = 0; i < site->depth; i++)
+        key = nt_hash(nt_hash(key, (uintptr_t)site->stack[i].file), site->stack[i].line);
+    return publish(key, site);
+}

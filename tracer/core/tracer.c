@@ -10,6 +10,7 @@
 
 #include "tracer/base/map.h"
 #include "tracer/checker/device.h"
+#include "tracer/core/known_scans.h"
 #include "tracer/core/lock.h"
 #include "tracer/core/names.h"
 #include "tracer/core/site.h"
@@ -25,7 +26,8 @@ typedef enum {
 
 static _Atomic tracer_state state;
 static _Atomic pid_t recording_pid;
-static nt_map formats_said;
+static atomic_bool is_paused;
+static nt_map said;
 
 /* A closed stderr must not kill the program. */
 static void print_line(const char *message, bool stopped)
@@ -41,18 +43,28 @@ static void print_line(const char *message, bool stopped)
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
-static void say(bool stopped, const char *format, va_list arguments)
+static void say_once(const void *identity, const char *message, bool stopped)
 {
     nt_lock();
-    bool fresh = nt_map_add(&formats_said, (uintptr_t)format);
+    bool fresh = nt_map_add(&said, (uintptr_t)identity);
     nt_unlock();
     if (!fresh)
         return;
-    char message[1024];
-    vsnprintf(message, sizeof message, format, arguments);
     print_line(message, stopped);
     nt_queue_push(
         &(nt_event){.kind = NT_EVENT_TROUBLE, .trouble = {nt_name(message), .stopped = stopped}});
+}
+
+static void say(bool stopped, const char *format, va_list arguments)
+{
+    char message[1024];
+    vsnprintf(message, sizeof message, format, arguments);
+    say_once(format, message, stopped);
+}
+
+void nt_tracer_tell(const char *message)
+{
+    say_once(nt_name(message), message, false);
 }
 
 void nt_tracer_warn(const char *format, ...)
@@ -137,4 +149,19 @@ bool nt_tracer_start(void)
 bool nt_tracer_is_running(void)
 {
     return state == RUNNING;
+}
+
+void nt_tracer_pause(bool paused)
+{
+    if (atomic_exchange(&is_paused, paused) == paused || !nt_tracer_start())
+        return;
+    nt_lock();
+    nt_known_scans_forget_all();
+    nt_queue_push_locked(&(nt_event){.kind = NT_EVENT_PAUSE});
+    nt_unlock();
+}
+
+bool nt_tracer_is_paused(void)
+{
+    return is_paused;
 }

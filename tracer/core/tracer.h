@@ -14,8 +14,15 @@ bool nt_tracer_start(void);
 /* Whether it has started, and has not stopped. */
 bool nt_tracer_is_running(void);
 
+/* While paused, no op is checked or counted. */
+void nt_tracer_pause(bool paused);
+bool nt_tracer_is_paused(void);
+
 /* Says, on stderr and in the trace, what the tracer could not do. Each `format` is said once. */
 __attribute__((format(printf, 1, 2))) void nt_tracer_warn(const char *format, ...);
+
+/* The same, for a message that is not a format. Each one is said once. */
+void nt_tracer_tell(const char *message);
 
 /* The same, and checks nothing more. The program goes on. */
 __attribute__((format(printf, 1, 2))) void nt_tracer_stop(const char *format, ...);

@@ -6,6 +6,7 @@
 
 NT_THREAD_LOCAL nt_route nt_arrival;
 static NT_THREAD_LOCAL unsigned depth;
+static NT_THREAD_LOCAL nt_op *owner;
 
 bool nt_call_enter(nt_call *call, const nt_hook *hook)
 {
@@ -43,6 +44,13 @@ void nt_call_leave(nt_call *call, int status)
     errno = call->saved_errno;
 }
 
+nt_op *nt_calls_belong_to(nt_op *op)
+{
+    nt_op *previous = owner;
+    owner = op;
+    return previous;
+}
+
 CUstream nt_call_stream(const nt_call *call, CUstream handle)
 {
     if (handle)
@@ -52,7 +60,9 @@ CUstream nt_call_stream(const nt_call *call, CUstream handle)
 
 nt_op *nt_call_inspect(nt_call *call, nt_source source, const char *name, CUstream handle)
 {
-    if (call->outermost)
+    if (call->outermost && owner)
+        nt_op_add_inner(owner, name);
+    else if (call->outermost)
         nt_inspection_open(&call->inspection, source, name, call->caller,
                            nt_call_stream(call, handle));
     return call->inspection.op;

@@ -33,6 +33,10 @@ void nt_call_proceed(const nt_call *call);
 void nt_call_returned(nt_call *call, int status);
 void nt_call_leave(nt_call *call, int status);
 
+/* Lists this thread's calls under `op`, which may be NULL, instead of checking them. Returns the op
+ * that they were listed under until now. */
+nt_op *nt_calls_belong_to(nt_op *op);
+
 /* The stream that a handle means in this call, never 0. */
 CUstream nt_call_stream(const nt_call *call, CUstream handle);
 

@@ -38,11 +38,12 @@ typedef struct {
     void (*forget)(const void *);
     void (*step)(int64_t);
     void (*check)(const char *, const void *, nantrace_format, nantrace_role, int64_t, void *);
+    void (*pause)(int);
 } nantrace_api;
 
 static inline const nantrace_api *nantrace_find_api(void)
 {
-    static const nantrace_api absent = {0, 0, 0, 0};
+    static const nantrace_api absent = {0, 0, 0, 0, 0};
     static const nantrace_api *cached;
     const nantrace_api *api = __atomic_load_n(&cached, __ATOMIC_RELAXED);
     if (!api) {
@@ -100,6 +101,14 @@ static inline void nantrace_check(const char *name, const void *data, nantrace_f
     const nantrace_api *api = nantrace_find_api();
     if (api)
         api->check(name, data, format, NANTRACE_NO_ROLE, count, stream);
+}
+
+/* Stops checking, on all threads, or with 0 starts again. Steps are still counted. */
+static inline void nantrace_pause(int paused)
+{
+    const nantrace_api *api = nantrace_find_api();
+    if (api)
+        api->pause(paused);
 }
 
 #endif

@@ -133,6 +133,8 @@ static nt_json *encode_operand(const nt_operand *operand)
     nt_json_put(encoded, "sizes", encode_integers(operand->sizes, operand->rank));
     nt_json_put(encoded, "strides", encode_integers(operand->strides, operand->rank));
     nt_json_put_flag(encoded, "inferred", operand->inferred);
+    nt_json_put_flag(encoded, "blank", operand->blank);
+    nt_json_put_flag(encoded, "pending", operand->pending);
     put_stats(encoded, "before", operand, operand->before);
     put_stats(encoded, "after", operand, operand->after);
     put_provenance(encoded, operand);
@@ -146,6 +148,14 @@ static nt_json *encode_scalars(const nt_op *op)
         nt_json_put(scalars, scalar->name,
                     scalar->text ? nt_json_text(scalar->text) : nt_json_number(scalar->number));
     return scalars;
+}
+
+static nt_json *encode_inner(const nt_op *op)
+{
+    nt_json *names = nt_json_array();
+    nt_array_each(name, &op->inner)
+        nt_json_append(names, nt_json_text(*name));
+    return names;
 }
 
 void nt_write_op(nt_file *file, nt_op *op, nt_need need)
@@ -164,6 +174,8 @@ void nt_write_op(nt_file *file, nt_op *op, nt_need need)
     if (op->numbered)
         nt_json_put(record, "number", nt_json_integer(op->number));
     nt_json_put_text(record, "phase", phase_names[op->phase]);
+    nt_json_put_count(record, "micro_batch", op->micro_batch);
+    nt_json_put_unless_empty(record, "inner", encode_inner(op));
     nt_json_put_count(record, "stream", op->stream);
     nt_json_put_text(record, "coverage", nt_coverage_names[nt_coverage_of(op)]);
     nt_json_put_text(record, "why_unchecked", op->why_unchecked);

@@ -23,6 +23,7 @@ static const uint64_t size_limits[] = {
 static const char *const source_names[] = {
     [NT_SOURCE_CUBLAS] = "cublas", [NT_SOURCE_LAUNCH] = "launch", [NT_SOURCE_COPY] = "copy",
     [NT_SOURCE_MEMSET] = "memset", [NT_SOURCE_GRAPH] = "graph",   [NT_SOURCE_API] = "api",
+    [NT_SOURCE_ATEN] = "aten",
 };
 
 static void fail(nt_file *file)
@@ -153,9 +154,15 @@ static nt_json *cite_object(nt_file *file, const nt_object *object)
 
 static nt_json *encode_frame(nt_file *file, const nt_frame *frame)
 {
+    nt_json *encoded = nt_json_object();
+    if (frame->file) {
+        nt_json_put(encoded, "file", nt_json_text(frame->file));
+        nt_json_put_count(encoded, "line", frame->line > 0 ? frame->line : 0);
+        nt_json_put_text(encoded, "function", frame->function);
+        return encoded;
+    }
     char address[24];
     snprintf(address, sizeof address, "0x%" PRIx64, frame->address);
-    nt_json *encoded = nt_json_object();
     nt_json_put(encoded, "object", cite_object(file, frame->object));
     nt_json_put_text(encoded, "address", address);
     return encoded;
@@ -172,6 +179,11 @@ nt_json *nt_file_cite(nt_file *file, const nt_site *site)
         nt_json_put_count(record, "id", site->id);
         nt_json_put_text(record, "source", source_names[site->source]);
         nt_json_put(record, "name", nt_json_text(site->name));
+        if (site->module)
+            nt_json_put(record, "module", nt_json_text(site->module));
+        if (site->forward)
+            nt_json_put(record, "forward", nt_file_cite(file, site->forward));
+        nt_json_put_text(record, "node", site->node);
         nt_json_put(record, "stack", stack);
         nt_file_write(file, record);
     }

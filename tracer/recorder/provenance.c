@@ -139,14 +139,23 @@ static nt_value unseen_writer(const search *wanted)
     return best;
 }
 
-static bool is_unwritten(const search *wanted)
+/* Says whether nothing has written the first bad element since its memory was allocated. */
+static void note_if_unwritten(nt_carry *carry, const search *wanted)
 {
     if (wanted->provenance->incomplete || wanted->contents->incomplete ||
         wanted->input->host_writable)
-        return false;
-    /* A kernel's write is known only to within the parts that it changed. */
-    const nt_value *value = newest_at(wanted->contents, wanted->bad.begin);
-    return !value || value->operand->inferred || !covers_first_bad(value, wanted);
+        return;
+    newest_first(value, wanted->contents) {
+        /* A kernel's write is known only to within the parts that it changed. */
+        if (value->operand->inferred || !covers_first_bad(value, wanted))
+            continue;
+        carry->unwritten = value->operand->blank;
+        if (carry->unwritten)
+            nt_carry_add_writer(carry, wanted->kind, value->op, value->operand);
+        return;
+    }
+    /* A storage that no op made came from outside, with its data. */
+    carry->unwritten = !wanted->input->in_storage;
 }
 
 /* False if the kind is stale: within what a kernel was taken to read, but not of its tensor. */
@@ -163,13 +172,14 @@ static bool trace_kind(nt_carry *carry, const search *wanted)
         !input->inferred || (input->access == NT_READ && input->before->stats.first_bad == 0);
 
     /* Stray bytes often look like NaN, and seldom like Inf. */
-    nt_value unseen = unseen_writer(wanted);
+    nt_value unseen = input->on_host ? (nt_value){0} : unseen_writer(wanted);
     if (unseen.op && (surely_read || wanted->kind != NT_NAN)) {
         nt_carry_add_writer(carry, wanted->kind, unseen.op, unseen.operand);
         carry->doubtful = true;
         return true;
     }
-    carry->unwritten = surely_read && is_unwritten(wanted);
+    if (surely_read)
+        note_if_unwritten(carry, wanted);
     return surely_read || (input->host_writable && input->access == NT_READ);
 }
 

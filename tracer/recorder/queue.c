@@ -1,6 +1,7 @@
 #include "tracer/recorder/queue.h"
 
 #include <semaphore.h>
+#include <stdlib.h>
 
 #include "tracer/base/clock.h"
 #include "tracer/core/lock.h"
@@ -51,6 +52,8 @@ void nt_queue_push_locked(const nt_event *event)
     } else if (event->kind == NT_EVENT_OP) {
         nt_op_release(event->op);
         nt_queue_count_drop();
+    } else if (event->kind == NT_EVENT_REGION) {
+        free(event->region);
     }
 }
 

@@ -5,16 +5,37 @@
 #include "tracer/core/op.h"
 
 typedef struct {
+    uint64_t buffer, offset, bytes;
+    nt_format format;
+    const char *name;
+    nt_role role;
+} nt_named_region;
+
+typedef struct {
     enum {
         NT_EVENT_OP, /* brings its reference */
         NT_EVENT_STEP,
         NT_EVENT_FREE,
         NT_EVENT_DEVICE,
         NT_EVENT_TROUBLE,
+        NT_EVENT_FACT,
+        NT_EVENT_REGION, /* brings its memory */
+        NT_EVENT_DEATH,
+        NT_EVENT_PAUSE,
     } kind;
     union {
         nt_op *op;
-        int64_t number;
+        struct {
+            int64_t number;
+            bool numbered;
+            bool marked; /* by the program itself */
+        } step;
+        struct {
+            const char *name;
+            double value;
+        } fact;
+        nt_named_region *region;
+        const char *exception;
         uint64_t buffer;
         const struct nt_device *device;
         struct {

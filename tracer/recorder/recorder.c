@@ -35,7 +35,6 @@ static void record_op(nt_recording *recording, nt_op *op)
     nt_coverage_add(&recording->coverage, op);
     nt_triggers_consider(recording, op);
     nt_provenance_apply(&recording->provenance, op);
-    nt_op_release(op);
 }
 
 static void record_device(nt_file *file, const nt_device *device)
@@ -55,6 +54,27 @@ static void record_trouble(nt_file *file, const char *message, bool stopped)
     nt_file_write(file, record);
 }
 
+static void record_region(nt_file *file, const nt_named_region *region)
+{
+    if (!nt_file_admits(file, NT_ROUTINE))
+        return;
+    nt_json *record = nt_json_record("region");
+    nt_json_put_count(record, "buffer", region->buffer);
+    nt_json_put(record, "offset", nt_json_count(region->offset));
+    nt_json_put_count(record, "bytes", region->bytes);
+    nt_json_put_text(record, "format", nt_format_name(region->format));
+    nt_json_put_text(record, "name", region->name);
+    nt_json_put_text(record, "role", nt_role_names[region->role]);
+    nt_file_write(file, record);
+}
+
+static void record_pause(nt_recording *recording)
+{
+    if (!recording->was_paused)
+        record_trouble(&recording->file, "the program paused the checks for a while", false);
+    recording->was_paused = recording->provenance.incomplete = true;
+}
+
 /* False if the event is an op whose results have yet to come. */
 static bool record_event(nt_recording *recording, const nt_event *event, bool give_up)
 {
@@ -62,10 +82,26 @@ static bool record_event(nt_recording *recording, const nt_event *event, bool gi
     case NT_EVENT_OP:
         if (!nt_results_collect(event->op, give_up))
             return false;
-        record_op(recording, event->op);
+        if (!event->op->discarded)
+            record_op(recording, event->op);
+        nt_op_release(event->op);
         break;
     case NT_EVENT_STEP:
-        nt_steps_mark(&recording->steps, event->number);
+        nt_steps_mark(&recording->steps, event->step.marked ? NT_STEPS_MARKED : NT_STEPS_BY_PYTORCH,
+                      event->step.numbered ? &event->step.number : NULL);
+        break;
+    case NT_EVENT_FACT:
+        nt_facts_set(&recording->steps.facts, event->fact.name, event->fact.value);
+        break;
+    case NT_EVENT_REGION:
+        record_region(&recording->file, event->region);
+        free(event->region);
+        break;
+    case NT_EVENT_DEATH:
+        nt_triggers_death(recording, event->exception);
+        break;
+    case NT_EVENT_PAUSE:
+        record_pause(recording);
         break;
     case NT_EVENT_FREE:
         nt_values_free_buffer(&recording->provenance.values, event->buffer);
@@ -202,6 +238,7 @@ bool nt_recorder_start(void)
     recording->steps = (nt_steps){
         .file = &recording->file,
         .history = &recording->history,
+        .settings = &recording->settings,
         .glob = recording->settings.step_on[0] ? recording->settings.step_on : NULL,
     };
     flushes_done = flushes_asked;

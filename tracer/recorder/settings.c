@@ -65,5 +65,9 @@ const char *nt_settings_read(nt_settings *settings)
     const char *steps = variable("NANTRACE_STEPS", NULL);
     if (steps && !read_steps(settings, steps))
         return "NANTRACE_STEPS is ignored: write it as FIRST:LAST, such as 10:12";
+    const char *first = variable("NANTRACE_FIRST_STEP", NULL);
+    settings->has_first_number = first && !*read_bound(first, &settings->first_number);
+    if (first && !settings->has_first_number)
+        return "NANTRACE_FIRST_STEP is ignored: give it a whole number, such as 40000";
     return NULL;
 }

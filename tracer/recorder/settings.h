@@ -11,6 +11,8 @@ typedef struct {
     char step_on[1024];    /* a glob, or empty */
     bool has_steps;
     uint64_t first_step, last_step;
+    bool has_first_number;
+    uint64_t first_number; /* the program's own for step 0 */
     long rank;
 } nt_settings;
 

@@ -13,6 +13,7 @@
 
 static const char *const source_names[] = {
     [NT_STEPS_INFERRED] = "inferred",
+    [NT_STEPS_BY_PYTORCH] = "pytorch",
     [NT_STEPS_MARKED] = "marked",
     [NT_STEPS_BY_KERNEL] = "kernel",
 };
@@ -80,6 +81,13 @@ static bool is_thinned_out(uint64_t index)
     return index % stride != 0;
 }
 
+static bool own_number(const nt_steps *steps, uint64_t index, int64_t *number)
+{
+    bool given = steps->step.numbered;
+    *number = given ? steps->step.number : (int64_t)(steps->settings->first_number + index);
+    return given || steps->settings->has_first_number;
+}
+
 static void write_summary(nt_steps *steps, bool with_ways)
 {
     const nt_step *step = &steps->step;
@@ -95,13 +103,15 @@ static void write_summary(nt_steps *steps, bool with_ways)
     nt_json_put_count(record, "first_op", step->ops ? step->first_op : steps->next_op + 1);
     nt_json_put(record, "ops", nt_json_count(step->ops));
     nt_json_put(record, "time", nt_json_time_now());
-    if (step->numbered)
-        nt_json_put(record, "number", nt_json_integer(step->number));
+    int64_t number;
+    if (own_number(steps, steps->index, &number))
+        nt_json_put(record, "number", nt_json_integer(number));
     if (step->has_loss)
         nt_json_put(record, "loss", nt_json_number(step->loss));
     nt_json_put_flag(record, "whole", !step->partly_written);
     nt_json_put_flag(record, "updated", step->updated);
     nt_json_put_unless_empty(record, "ways", ways);
+    nt_json_put_unless_empty(record, "facts", nt_facts_encode(&steps->facts));
     nt_file_write(steps->file, record);
 }
 
@@ -113,6 +123,7 @@ static void end_step(nt_steps *steps, size_t count)
     write_summary(steps, whole_window);
     if (whole_window)
         steps->ways.count = 0;
+    nt_facts_next_step(&steps->facts);
     steps->step = (nt_step){0};
 }
 
@@ -175,6 +186,7 @@ static void adopt_loop(nt_steps *steps, nt_loop_head head)
             turns++;
         }
         (*op)->step = turns ? turns - 1 : 0;
+        (*op)->numbered = own_number(steps, (*op)->step, &(*op)->number);
     }
     begin_counting(steps, NT_STEPS_INFERRED, next_turn(steps, 0), starts, head.site);
     steps->loop_first_op = steps->window.items[0]->id;
@@ -186,7 +198,7 @@ static void adopt_loop(nt_steps *steps, nt_loop_head head)
  * longer than it ran gives way to another. */
 static bool may_infer(const nt_steps *steps)
 {
-    if (steps->glob || !steps->window.count)
+    if (steps->glob || steps->has_framework || !steps->window.count)
         return false;
     if (steps->source != NT_STEPS_INFERRED)
         return steps->source == NT_STEPS_UNKNOWN;
@@ -222,6 +234,8 @@ static nt_phase phase_of(nt_steps *steps, const nt_op *op)
 {
     if (steps->source == NT_STEPS_UNKNOWN)
         return NT_PHASE_UNKNOWN;
+    if (steps->has_framework && steps->window.count) /* a kernel between two of PyTorch's ops */
+        return steps->window.items[steps->window.count - 1]->phase;
     if (op->operands.count && op->operands.items[0].asserted &&
         op->operands.items[0].role == NT_ROLE_LOSS) {
         steps->loss_is_marked = steps->step.past_loss = true;
@@ -253,9 +267,11 @@ void nt_steps_enter(nt_steps *steps, nt_op *op)
 
     op->id = ++steps->next_op;
     op->step = steps->index;
-    op->number = steps->step.number;
-    op->numbered = steps->step.numbered;
-    op->phase = phase_of(steps, op);
+    op->numbered = own_number(steps, op->step, &op->number);
+    steps->has_framework |= op->site->source == NT_SOURCE_ATEN;
+    if (op->phase == NT_PHASE_UNKNOWN)
+        op->phase = phase_of(steps, op);
+    nt_facts_read_op(&steps->facts, op);
     if (nt_array_push(&steps->window, op)) {
         nt_op_retain(op);
         steps->window_operands += weight_of(op);
@@ -263,13 +279,13 @@ void nt_steps_enter(nt_steps *steps, nt_op *op)
     infer(steps, nt_loop_find_by_read_back);
 }
 
-void nt_steps_mark(nt_steps *steps, int64_t number)
+void nt_steps_mark(nt_steps *steps, nt_step_source source, const int64_t *number)
 {
-    if (steps->glob)
+    if (steps->glob || steps->source > source)
         return;
-    begin_step(steps, NT_STEPS_MARKED, NULL);
-    steps->step.number = number;
-    steps->step.numbered = true;
+    begin_step(steps, source, NULL);
+    steps->step.number = number ? *number : 0;
+    steps->step.numbered = number != NULL;
 }
 
 void nt_steps_note_way(nt_steps *steps, uint64_t way)

@@ -2,12 +2,15 @@
 #ifndef NT_STEPS_H
 #define NT_STEPS_H
 
+#include "tracer/recorder/facts.h"
 #include "tracer/recorder/history.h"
 #include "tracer/recorder/loop.h"
 
+/* Each overrides those before it. */
 typedef enum {
     NT_STEPS_UNKNOWN,
     NT_STEPS_INFERRED,
+    NT_STEPS_BY_PYTORCH,
     NT_STEPS_MARKED,
     NT_STEPS_BY_KERNEL,
 } nt_step_source;
@@ -23,12 +26,14 @@ typedef struct {
 typedef struct {
     nt_file *file;
     nt_history *history;
+    const nt_settings *settings;
     const char *glob; /* or NULL */
 
     nt_step_source source;
     uint64_t index; /* 0 in set-up too */
     uint64_t next_op;
-    bool loss_is_marked;
+    bool loss_is_marked, has_framework;
+    nt_facts facts;
     nt_step step;
     nt_ops window; /* the step's ops, or the latest of them; each holds a reference */
     size_t window_operands;
@@ -43,7 +48,8 @@ typedef struct {
 /* Gives the op its id, step and phase. */
 void nt_steps_enter(nt_steps *steps, nt_op *op);
 
-void nt_steps_mark(nt_steps *steps, int64_t number);
+/* `number` is the program's own, or NULL. */
+void nt_steps_mark(nt_steps *steps, nt_step_source source, const int64_t *number);
 void nt_steps_note_way(nt_steps *steps, uint64_t way);
 
 /* Infers the steps now, if they are not yet known and can be. */

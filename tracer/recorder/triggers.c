@@ -20,9 +20,11 @@ static bool is_in_written_step(nt_recording *recording, const nt_op *op)
     const nt_settings *settings = &recording->settings;
     if (settings->has_steps && op->step >= settings->first_step && op->step <= settings->last_step)
         return true;
-    if (op->step == 0)
+    /* PyTorch's set-up is long and dull, and is all that a data loader's worker ever does. */
+    bool is_dull = recording->steps.has_framework && !nt_steps_begun(&recording->steps);
+    if (op->step == 0 && !is_dull)
         return recording->opening_ops++ < MAX_OPENING_OPS;
-    return op->step + 1 == recording->troubled_until;
+    return op->step + 1 == recording->troubled_until && !is_dull;
 }
 
 static bool is_new(nt_map *seen, uint64_t key)
@@ -94,7 +96,7 @@ static nt_kinds kinds_read_back(const nt_operand *operand)
     nt_kinds kinds = 0;
     nt_each_kind(kind, operand->before ? operand->carried : 0) {
         const nt_carry *carry = &operand->carries[kind];
-        if (carry->birth_count && !(carry->doubtful && operand->guessed))
+        if (operand->in_storage || (carry->birth_count && !(carry->doubtful && operand->guessed)))
             kinds |= 1U << kind;
     }
     return kinds;
@@ -110,6 +112,10 @@ static const char *reached_by(const nt_operand *operand, nt_kinds *kinds)
     if (operand->read_back) {
         *kinds = operand->after ? operand->wrote : kinds_read_back(operand);
         return "read-back";
+    }
+    if (operand->sampled) {
+        *kinds = operand->before ? operand->carried & 1U << NT_NAN : 0;
+        return "sampling";
     }
     *kinds = operand->wrote;
     return nt_role_names[operand->role];
@@ -127,6 +133,12 @@ static void write_repeats(nt_file *file, way *taken)
     nt_file_write(file, record);
 }
 
+static void write_step_so_far(nt_recording *recording)
+{
+    nt_array_each(op, &recording->steps.window)
+        nt_write_op(&recording->file, *op, NT_ROUTINE);
+}
+
 static void write_new_way(nt_recording *recording, const way *taken, nt_op *op,
                           const nt_operand *operand)
 {
@@ -134,8 +146,7 @@ static void write_new_way(nt_recording *recording, const way *taken, nt_op *op,
     nt_steps_settle(&recording->steps);
     recording->troubled_until = op->step + 1;
     nt_lineage_write(&recording->hops, &recording->history, file, op);
-    nt_array_each(earlier, &recording->steps.window)
-        nt_write_op(file, *earlier, NT_ROUTINE);
+    write_step_so_far(recording);
     nt_write_op(file, op, NT_ESSENTIAL);
     nt_coverage_write(&recording->coverage, file, nt_steps_begun(&recording->steps));
 
@@ -146,6 +157,7 @@ static void write_new_way(nt_recording *recording, const way *taken, nt_op *op,
     nt_json_put(record, "operand", nt_json_count(operand - op->operands.items));
     nt_json_put_text(record, "what", reached_by(operand, &kinds));
     nt_json_put(record, "kinds", nt_encode_kinds(kinds));
+    nt_json_put_unless_empty(record, "facts", nt_facts_encode(&recording->steps.facts));
     nt_json_put(record, "time", nt_json_time_now());
     nt_file_write(file, record);
     nt_file_flush(file);
@@ -196,10 +208,20 @@ void nt_triggers_consider(nt_recording *recording, nt_op *op)
             consider_way(recording, op, operand);
     }
     bool new_shape = has_new_shape(recording, op);
-    if (has_new_exponent(recording, op) || new_shape)
+    if (has_new_exponent(recording, op) || new_shape || op->failed)
         write_with_writers(recording, op);
     if (is_in_written_step(recording, op))
         nt_write_op(&recording->file, op, NT_ROUTINE);
+}
+
+void nt_triggers_death(nt_recording *recording, const char *exception)
+{
+    write_step_so_far(recording);
+    nt_json *record = nt_json_record("death");
+    nt_json_put(record, "exception", nt_json_text(exception));
+    nt_json_put(record, "last_op", nt_json_count(recording->steps.next_op));
+    nt_json_put(record, "time", nt_json_time_now());
+    nt_file_write(&recording->file, record);
 }
 
 void nt_triggers_finish(nt_recording *recording)

@@ -16,6 +16,7 @@ typedef struct {
     nt_provenance provenance;
     nt_coverage coverage;
     nt_hops hops;
+    bool was_paused;
 
     nt_map shapes_seen, sightings, ways;
     nt_map exponents;        /* the highest that each site has written */
@@ -25,6 +26,8 @@ typedef struct {
 
 /* Call after the op is explained and before it is applied. */
 void nt_triggers_consider(nt_recording *recording, nt_op *op);
+
+void nt_triggers_death(nt_recording *recording, const char *exception);
 
 /* Writes the counts of the ways that have been repeated. */
 void nt_triggers_finish(nt_recording *recording);

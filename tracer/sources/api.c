@@ -95,7 +95,8 @@ static void api_step(int64_t number)
 {
     int saved_errno = errno;
     if (nt_tracer_start())
-        nt_queue_push(&(nt_event){.kind = NT_EVENT_STEP, .number = number});
+        nt_queue_push(
+            &(nt_event){.kind = NT_EVENT_STEP, .step = {number, .numbered = true, .marked = true}});
     errno = saved_errno;
 }
 
@@ -128,5 +129,12 @@ static void api_check(const char *name, const void *data, nantrace_format format
     errno = saved_errno;
 }
 
+static void api_pause(int paused)
+{
+    int saved_errno = errno;
+    nt_tracer_pause(paused);
+    errno = saved_errno;
+}
+
 NT_EXPORT extern const nantrace_api nantrace_api_v1;
-const nantrace_api nantrace_api_v1 = {api_tensor, api_forget, api_step, api_check};
+const nantrace_api nantrace_api_v1 = {api_tensor, api_forget, api_step, api_check, api_pause};

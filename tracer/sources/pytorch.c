@@ -1,0 +1,218 @@
+/* The shim's side of the bridge to the PyTorch adapter. */
+#include <stdlib.h>
+
+#include "tracer/core/lock.h"
+#include "tracer/core/names.h"
+#include "tracer/core/regions.h"
+#include "tracer/hooks/call.h"
+#include "tracer/pytorch/bridge.h"
+#include "tracer/recorder/queue.h"
+
+#define NO_DEVICE (-1)
+
+struct nt_bridge_op {
+    nt_inspection inspection;
+    nt_op *outer; /* that this thread's CUDA calls belonged to before */
+    int device;
+    bool capturing;
+};
+
+static const nt_site *bridge_site(const nt_place *place)
+{
+    nt_site *site = calloc(1, sizeof *site + place->depth * sizeof(nt_frame));
+    if (!site)
+        return NULL;
+    *site = (nt_site){.source = NT_SOURCE_ATEN,
+                      .name = nt_name(place->name),
+                      .module = nt_name(place->module),
+                      .forward = place->forward,
+                      .node = nt_name(place->node),
+                      .depth = place->depth};
+    for (unsigned i = 0; i < place->depth; i++) {
+        const nt_python_frame *frame = &place->stack[i];
+        site->stack[i] = (nt_frame){.file = nt_name(frame->file ? frame->file : "?"),
+                                    .function = nt_name(frame->function),
+                                    .line = frame->line};
+    }
+    return nt_site_adopt(site);
+}
+
+/* Needs the lock. */
+static nt_buffer *enter_storage(const nt_storage *storage)
+{
+    nt_span span = {(uintptr_t)storage->data, (uintptr_t)storage->data + storage->bytes};
+    nt_buffer *buffer = nt_storage_enter(storage->id, span, storage->device == NO_DEVICE);
+    if (buffer)
+        buffer->host_writable |= storage->shared;
+    return buffer;
+}
+
+static nt_operand operand_of(const nt_tensor *tensor)
+{
+    nt_operand operand = {
+        .arg = tensor->arg,
+        .name = tensor->name,
+        .list_position = tensor->list_position,
+        .role = tensor->role,
+        .access = tensor->access,
+        .format = tensor->format,
+        .address = (uintptr_t)tensor->storage.data + tensor->offset,
+        .rank = tensor->rank,
+        .on_host = tensor->storage.device == NO_DEVICE,
+        .read_back = tensor->use == NT_TENSOR_READ_BACK,
+        .asserted = tensor->use == NT_TENSOR_ASSERTED,
+        .sampled = tensor->use == NT_TENSOR_SAMPLED,
+        .blank = tensor->use == NT_TENSOR_BLANK,
+        .unscanned = tensor->use == NT_TENSOR_BLANK,
+        .pending = tensor->use == NT_TENSOR_PENDING,
+        .in_storage = true,
+        .buffer = tensor->storage.id,
+    };
+    for (unsigned i = 0; i < tensor->rank; i++) {
+        operand.sizes[i] = tensor->sizes[i];
+        operand.strides[i] = tensor->strides[i];
+    }
+    return operand;
+}
+
+/* An op's checks run on the GPU of its first CUDA tensor. A copy to another GPU leaves its result
+ * to be checked when that is first read. */
+static void add_tensors(nt_bridge_op *open, const nt_tensor *tensors, size_t count)
+{
+    const nt_tensor *first_on_device = NULL;
+    CUcontext context = NULL;
+    nt_lock();
+    for (const nt_tensor *tensor = tensors; count && tensor < tensors + count; tensor++) {
+        const nt_buffer *buffer = enter_storage(&tensor->storage);
+        int device = tensor->storage.device;
+        if (device != NO_DEVICE && open->device == NO_DEVICE) {
+            open->device = device;
+            first_on_device = tensor;
+            context = buffer ? (CUcontext)buffer->context : NULL;
+        }
+        nt_operand operand = operand_of(tensor);
+        if (device != NO_DEVICE && device != open->device)
+            operand.pending = true;
+        nt_op_add(open->inspection.op, &operand);
+    }
+    nt_unlock();
+
+    if (first_on_device) {
+        CUstream stream = first_on_device->stream ? first_on_device->stream : CU_STREAM_LEGACY;
+        open->capturing = !nt_inspection_use_stream(&open->inspection, stream, context);
+    }
+}
+
+static nt_bridge_op *bridge_begin(const nt_op_start *start)
+{
+    nt_bridge_op *open = malloc(sizeof *open);
+    if (!open || !nt_inspection_open_at(&open->inspection, start->site)) {
+        free(open);
+        return NULL;
+    }
+    nt_op *op = open->inspection.op;
+    op->phase = start->phase;
+    op->micro_batch = start->micro_batch;
+    op->pairwise = start->pairwise;
+    for (size_t i = 0; i < start->scalar_count; i++)
+        (void)nt_array_push(&op->scalars, start->scalars[i]);
+
+    open->device = NO_DEVICE;
+    open->capturing = false;
+    open->inspection.outputs_come_later = true;
+    add_tensors(open, start->tensors, start->tensor_count);
+    if (!open->capturing)
+        nt_inspection_before(&open->inspection);
+    open->outer = nt_calls_belong_to(op);
+    return open;
+}
+
+static void bridge_discard(nt_bridge_op *open)
+{
+    if (!open)
+        return;
+    nt_calls_belong_to(open->outer);
+    nt_inspection_discard(&open->inspection);
+    free(open);
+}
+
+static void bridge_end(nt_bridge_op *open, const nt_op_end *end)
+{
+    if (!open)
+        return;
+    nt_op *op = open->inspection.op;
+    nt_array_each(input, &op->operands)
+        input->reachable &= end->inputs_intact;
+    add_tensors(open, end->outputs, end->output_count);
+    if (open->capturing) {
+        bridge_discard(open);
+        return;
+    }
+    if (end->why_unchecked)
+        nt_op_unchecked(op, end->why_unchecked);
+    nt_calls_belong_to(open->outer);
+    nt_inspection_close(&open->inspection, !end->raised);
+    free(open);
+}
+
+static void bridge_declare(const nt_storage *storage, uint64_t offset, uint64_t bytes,
+                           nt_format format, const char *name, nt_role role)
+{
+    if (!bytes || offset > storage->bytes || bytes > storage->bytes - offset || !nt_tracer_start())
+        return;
+    nt_declaration declaration = {
+        name, format, role, 1, {(int64_t)bytes / nt_format_bytes(format)}};
+    uint64_t address = (uintptr_t)storage->data + offset;
+    nt_lock();
+    nt_buffer *buffer = enter_storage(storage);
+    bool changed =
+        buffer && nt_region_declare(buffer, (nt_span){address, address + bytes}, &declaration);
+
+    /* The name of a whole storage is on every operand in it, and needs no record. */
+    nt_named_region *region = changed && bytes < storage->bytes ? malloc(sizeof *region) : NULL;
+    if (region) {
+        *region = (nt_named_region){storage->id, offset, bytes, format, name, role};
+        nt_queue_push_locked(&(nt_event){.kind = NT_EVENT_REGION, .region = region});
+    }
+    nt_unlock();
+}
+
+static void bridge_step(const int64_t *number)
+{
+    if (nt_tracer_start())
+        nt_queue_push(&(nt_event){.kind = NT_EVENT_STEP,
+                                  .step = {number ? *number : 0, .numbered = number != NULL}});
+}
+
+static void bridge_fact(const char *name, double value)
+{
+    nt_queue_push(&(nt_event){.kind = NT_EVENT_FACT, .fact = {name, value}});
+}
+
+static void bridge_died(const char *exception)
+{
+    nt_queue_push(&(nt_event){.kind = NT_EVENT_DEATH, .exception = nt_name(exception)});
+}
+
+static void bridge_warn(const char *message)
+{
+    nt_tracer_start();
+    nt_tracer_tell(message);
+}
+
+NT_EXPORT extern const nt_bridge nantrace_bridge;
+const nt_bridge nantrace_bridge = {
+    .name = nt_name,
+    .site = bridge_site,
+    .begin = bridge_begin,
+    .end = bridge_end,
+    .discard = bridge_discard,
+    .new_storage_id = nt_buffer_new_id,
+    .storage_freed = nt_storage_remove,
+    .declare = bridge_declare,
+    .step = bridge_step,
+    .fact = bridge_fact,
+    .died = bridge_died,
+    .warn = bridge_warn,
+    .pause = nt_tracer_pause,
+};
