@@ -10,7 +10,7 @@ export NANTRACE_BUILD := $(BUILD)
 export NANTRACE_CACHE := $(CACHE)
 
 .PHONY: setup setup-compilers setup-tests hardware-programs test-programs \
-        test lint format demo gpu-bundle gpu-check
+        test test-long lint format demo gpu-bundle gpu-check
 
 setup: ## install what `make` and `make demo` need
 	@tests/setup/system install build demo
@@ -31,6 +31,10 @@ test-programs: hardware-programs unit-tests sim sim-programs $(SIM_TEST_PROGRAMS
 test: setup-tests ## set up, build and run the tests, with no GPU; PYTEST_ADDOPTS picks some
 	+@$(REMAKE) test-programs
 	$(PYTEST) --numprocesses $(JOBS) --dist worksteal
+
+test-long: setup-tests ## run the slow tests that `make test` leaves out
+	+@$(REMAKE) test-programs
+	$(PYTEST) --numprocesses $(JOBS) --dist worksteal -m long
 
 # It builds first: the compiler's warnings are part of it, and some headers are generated.
 lint: setup-compilers ## check formatting, and run clang-tidy, ruff and mypy
