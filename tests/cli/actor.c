@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -116,6 +117,22 @@ static void exec_self(void)
     execv("/proc/self/exe", script - 1);
 }
 
+static void exec_by_list(void)
+{
+    char *const environment[] = {"WORD=anew", NULL};
+    execle("/bin/sh", "sh", "-c", "echo $WORD $0; exit 3", "by-list", NULL, environment);
+}
+
+static void exit_quickly(void)
+{
+    quick_exit(3);
+}
+
+static void end_main_thread(void)
+{
+    pthread_exit(NULL);
+}
+
 static void exec_nothing(void)
 {
     execl("/nowhere", "nowhere", NULL);
@@ -155,6 +172,9 @@ static const struct action {
     {"vfork", vfork_program},
     {"exec", exec_self},
     {"exec-nothing", exec_nothing},
+    {"exec-list", exec_by_list},
+    {"quick-exit", exit_quickly},
+    {"thread-exit", end_main_thread},
     {"exit", exit_with},
     {"_exit", exit_at_once_with},
     {0},

@@ -9,9 +9,14 @@ GLIBC = r"lib(c|m|dl|pthread|rt)\.so\.\d|ld-linux.*"
 CUDA_FUNCTION = r"cu[A-Z]\w+|cublas[A-Z]\w+"
 OTHER_EXPORTS = {
     "nantrace_api_v1",
+    "nantrace_bridge",
     "dlsym",
     "_exit",
     "_Exit",
+    "execl",
+    "execle",
+    "execlp",
+    "fexecve",
     "execv",
     "execve",
     "execvp",

@@ -16,6 +16,9 @@ EVENTS = {
     "vfork": ("vfork true", 0),
     "vfork and a failed exec": ("vfork no-such-command", 0),
     "exec": ("exec say anew exit 3", 3),
+    "execle": ("exec-list exit 1", 3),
+    "quick_exit": ("quick-exit", 3),
+    "pthread_exit in main": ("thread-exit", 0),
     "failed exec": ("exec-nothing", 0),
 }
 

@@ -111,6 +111,7 @@ static void in_forked_child(void)
 static void register_handlers(void)
 {
     atexit(at_exit);
+    at_quick_exit(at_exit);
     pthread_atfork(NULL, NULL, in_forked_child);
 }
 

@@ -145,6 +145,6 @@ void nt_queue_wait_for_events(bool until_woken)
     }
     queue.asleep = true;
     if (!backlog())
-        sem_wait(&queue.wake);
+        sem_timedwait(&queue.wake, &(struct timespec){.tv_sec = time(NULL) + 1});
     queue.asleep = false;
 }

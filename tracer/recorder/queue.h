@@ -81,7 +81,7 @@ uint64_t nt_queue_dropped(void);
 /* Sleeps a moment while the oldest op awaits the GPU. */
 void nt_queue_wait_for_device(void);
 
-/* Sleeps a moment; or, if `until_woken`, until there is an event. */
+/* Sleeps a moment; or, if `until_woken`, until there is an event, or a second at most. */
 void nt_queue_wait_for_events(bool until_woken);
 
 #endif

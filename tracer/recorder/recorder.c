@@ -3,7 +3,9 @@
 #include <locale.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tracer/base/clock.h"
 #include "tracer/checker/results.h"
@@ -21,6 +23,7 @@ typedef struct {
     const char *bad_setting;
     nt_events events;
     size_t next_event;
+    bool finished;
     double started, last_progress, last_flush, last_coverage;
 } recorder;
 
@@ -161,6 +164,23 @@ static const nt_event *next_event(recorder *self)
     return self->next_event < self->events.count ? &self->events.items[self->next_event] : NULL;
 }
 
+/* A process whose main thread has called pthread_exit() ends with its last thread. Ours must not
+ * keep it alive. */
+static bool is_last_thread(void)
+{
+    FILE *status = fopen("/proc/self/status", "re");
+    if (!status)
+        return false;
+    bool main_ended = false;
+    bool only_main_and_us = false;
+    for (char line[256]; fgets(line, sizeof line, status);) {
+        main_ended |= strncmp(line, "State:\tZ", strlen("State:\tZ")) == 0;
+        only_main_and_us |= strcmp(line, "Threads:\t2\n") == 0;
+    }
+    fclose(status);
+    return main_ended && only_main_and_us;
+}
+
 static void rest(recorder *self, double now)
 {
     bool until_woken = now - self->last_progress > IDLE_SECONDS &&
@@ -168,6 +188,11 @@ static void rest(recorder *self, double now)
     if (until_woken)
         nt_file_flush(&self->recording.file);
     nt_queue_wait_for_events(until_woken);
+    if (until_woken && nt_queue_done() == nt_queue_pushed() && is_last_thread()) {
+        end_file(&self->recording);
+        flushes_done = UINT64_MAX;
+        self->finished = true;
+    }
 }
 
 static void take_a_turn(recorder *self, double *give_up_at)
@@ -208,7 +233,7 @@ static void *run(void *argument)
         nt_tracer_warn("%s", self->bad_setting);
 
     self->started = self->last_progress = nt_seconds(CLOCK_MONOTONIC);
-    for (double give_up_at = self->started + GIVE_UP_SECONDS;;)
+    for (double give_up_at = self->started + GIVE_UP_SECONDS; !self->finished;)
         take_a_turn(self, &give_up_at);
     return NULL;
 }
@@ -241,7 +266,7 @@ bool nt_recorder_start(void)
         .settings = &recording->settings,
         .glob = recording->settings.step_on[0] ? recording->settings.step_on : NULL,
     };
-    flushes_done = flushes_asked;
+    flushes_done = flushes_asked = 0;
     nt_queue_open();
     if (start_thread(self))
         return true;
