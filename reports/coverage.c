@@ -82,6 +82,17 @@ void nt_report_find_gaps(nt_report *report)
     find_cuts(report);
 }
 
+/* What the tracer itself said is better than any guess, and includes its remedy. */
+static const char *first_trouble(const nt_trace *trace)
+{
+    for (size_t i = 0; i < trace->processes.count; i++) {
+        const nt_process *process = trace->processes.items[i];
+        if (process->troubles.count)
+            return process->troubles.items[0].message;
+    }
+    return NULL;
+}
+
 nt_phrase nt_report_why_unobserved(const nt_report *report)
 {
     uint64_t ops = nt_trace_totals(report->trace).ops;
@@ -89,7 +100,8 @@ nt_phrase nt_report_why_unobserved(const nt_report *report)
         return nt_say(
             "%s ran, but none had a floating-point operand that the tracer could make out",
             nt_say_counted(ops, "op").text);
-    const char *hint = report->trace->run.hint;
+    const char *trouble = first_trouble(report->trace);
+    const char *hint = trouble ? trouble : report->trace->run.hint;
     return nt_say("%s", hint ? hint : "the program made no CUDA call that the tracer saw");
 }
 
@@ -97,8 +109,11 @@ nt_phrase nt_report_unobserved_remedy(const nt_report *report)
 {
     if (nt_trace_totals(report->trace).ops)
         return nt_say("declare the program's tensors with nantrace.h");
-    return nt_say("check that the program uses the GPU and that its launcher passes LD_PRELOAD on; "
-                  "`nantrace doctor` tests this machine");
+    if (first_trouble(report->trace))
+        return nt_say("mend that, then let `nantrace doctor` test this machine");
+    return nt_say(
+        "check that the program uses PyTorch or CUDA and that its launcher passes LD_PRELOAD on; "
+        "`nantrace doctor` tests this machine");
 }
 
 static int compare_tallies(const void *left, const void *right)

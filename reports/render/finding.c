@@ -165,7 +165,9 @@ static void print_chain(const nt_page *page, const nt_finding *finding)
         const nt_hop *hop = &finding->chain.items[i];
         bool last = i + 1 == finding->chain.count;
         chain.ops += hop->gap;
-        if (last && !symptom)
+        if (last && !symptom && hop->op->coverage != NT_UNCHECKED)
+            add_link(&chain, nt_say_site(hop->op->site));
+        else if (last && !symptom)
             add_link(&chain, nt_say("out of sight, into %s, which could not be checked",
                                     nt_say_site(hop->op->site).text));
         else if (!last || (symptom->operand->wrote && symptom->what != NT_READ_BACK))

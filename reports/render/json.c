@@ -183,7 +183,7 @@ static void put_answer(cJSON *json, const nt_finding *finding)
     nt_put_integer(json, "rank", op->process->rank);
     nt_put_text(json, "host", op->process->host);
     nt_put_integer(json, "pid", op->process->pid);
-    nt_put_text(json, "forward_op", NULL);
+    nt_put_text(json, "forward_op", op->site->forward ? op->site->forward->name : NULL);
     nt_put_text(json, "module", op->site->module);
     nt_put_text(json, "cause", nt_cause_names[finding->diagnosis.cause]);
     nt_put_text(json, "confidence", finding->diagnosis.doubt.text[0] ? "uncertain" : "certain");
@@ -197,7 +197,7 @@ static cJSON *finding_json(const nt_finding *finding)
     const nt_origin *origin = &finding->origin;
     cJSON *json = cJSON_CreateObject();
     put_answer(json, finding);
-    nt_put_text(json, "kind", nt_kind_names[origin->kind]);
+    nt_put_text(json, "kind", origin->finite ? NULL : nt_kind_names[origin->kind]);
     nt_put_text(json, "format", nt_format_name(origin->operand->format));
     nt_put_integer(json, "operand", origin->operand - origin->op->operands.items);
     put_operands(json, origin->op);

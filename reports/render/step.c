@@ -56,10 +56,16 @@ static bool has_step_record(const nt_process *process, int64_t step)
     return step >= process->first_ended && step <= process->last_ended && step >= 0;
 }
 
+static bool was_whole(const nt_process *process, int64_t step)
+{
+    const nt_step *record = nt_process_step(process, step);
+    return record && record->whole;
+}
+
 static bool was_recorded(const replay *state, int64_t step)
 {
-    return nt_map_get(&state->process->whole_steps, step + 1) ||
-           !has_step_record(state->process, step) || finding_at(state, 0, step);
+    return was_whole(state->process, step) || !has_step_record(state->process, step) ||
+           finding_at(state, 0, step);
 }
 
 static void add_range(nt_phrase *list, int64_t first, int64_t last)
@@ -132,7 +138,7 @@ static bool is_whole(const replay *state)
 {
     const nt_process *process = state->process;
     if (has_step_record(process, state->step))
-        return nt_map_get(&process->whole_steps, state->step + 1) != NULL;
+        return was_whole(process, state->step);
     uint64_t span = state->ops.items[state->ops.count - 1]->id - state->ops.items[0]->id + 1;
     return span == state->ops.count;
 }

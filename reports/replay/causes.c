@@ -11,6 +11,9 @@ const char *const nt_cause_names[] = {
     [NT_INVALID] = "invalid",
     [NT_BAD_INPUT] = "bad-input",
     [NT_UNINITIALIZED] = "uninitialized",
+    [NT_UNDERFLOW] = "underflow",
+    [NT_PRECISION_LOSS] = "precision-loss",
+    [NT_DTYPE_MISMATCH] = "dtype-mismatch",
 };
 
 /* The kinds of op that a rule is for. */

@@ -13,6 +13,9 @@ typedef enum {
     NT_INVALID,
     NT_BAD_INPUT,
     NT_UNINITIALIZED,
+    NT_UNDERFLOW,
+    NT_PRECISION_LOSS,
+    NT_DTYPE_MISMATCH,
     NT_CAUSE_COUNT
 } nt_cause;
 

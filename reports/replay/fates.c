@@ -64,7 +64,7 @@ static void warn_of_escapes(nt_findings *findings, const nt_process *process)
         const nt_lineage *escaped = escape_into(op);
         if (escaped && !is_accounted_for(findings, escaped->origin.op->site) &&
             !follows_a_fault(findings, escaped->origin.op))
-            nt_add_warning(findings, escaped);
+            nt_warn_of_value(findings, escaped, 0);
     }
 }
 

@@ -76,6 +76,8 @@ static int compare_findings(const void *left, const void *right)
     const nt_finding *a = *(nt_finding *const *)left, *b = *(nt_finding *const *)right;
     if (a->severity != b->severity)
         return -NT_ORDER(a->severity, b->severity);
+    if (a->weight != b->weight)
+        return -NT_ORDER(a->weight, b->weight);
     int order = a->symptom && b->symptom ? compare_ways(a->symptom, b->symptom) : 0;
     return order ? order : NT_ORDER(a->origin.op->id, b->origin.op->id);
 }
@@ -129,10 +131,28 @@ void nt_add_fault(nt_findings *findings, const nt_way *way, const nt_lineage *va
     NT_SORT(findings->findings, compare_findings);
 }
 
-void nt_add_warning(nt_findings *findings, const nt_lineage *escaped)
+nt_finding *nt_add_warning(nt_findings *findings, nt_op *op, nt_operand *operand, int weight,
+                           const nt_diagnosis *diagnosis)
 {
-    nt_finding *finding = new_finding(findings, escaped->origin.op->site, NT_WARNING);
-    describe(finding, &escaped->origin, escaped);
+    if (nt_map_get(&findings->findings_by_site, op->site->key))
+        return NULL;
+    nt_finding *finding = new_finding(findings, op->site, NT_WARNING);
+    finding->weight = weight;
+    finding->origin = (nt_origin){.op = op, .operand = operand, .finite = true};
+    finding->diagnosis = *diagnosis;
+    op->kept = true;
+    NT_SORT(findings->findings, compare_findings);
+    return finding;
+}
+
+nt_finding *nt_warn_of_value(nt_findings *findings, const nt_lineage *value, int weight)
+{
+    const nt_origin *origin = &value->origin;
+    nt_finding *finding =
+        nt_add_warning(findings, origin->op, origin->operand, weight, &(nt_diagnosis){0});
+    if (finding)
+        describe(finding, origin, value);
+    return finding;
 }
 
 void nt_findings_free(nt_findings *findings)
@@ -161,7 +181,7 @@ nt_moment nt_finding_moment(const nt_finding *finding)
 
 uint64_t nt_finding_count(const nt_finding *finding)
 {
-    uint64_t count = 0;
+    uint64_t count = finding->count;
     for (size_t i = 0; i < finding->ways.count; i++)
         count += finding->ways.items[i]->count;
     return count;
@@ -170,6 +190,8 @@ uint64_t nt_finding_count(const nt_finding *finding)
 int64_t nt_finding_last_step(const nt_finding *finding)
 {
     int64_t last = nt_op_moment(finding->origin.op).step;
+    if (finding->last_step > last)
+        last = finding->last_step;
     for (size_t i = 0; i < finding->ways.count; i++) {
         const nt_way *way = finding->ways.items[i];
         int64_t first = nt_op_moment(way->op).step;

@@ -13,7 +13,8 @@ typedef struct {
 } nt_hop;
 
 struct nt_finding {
-    nt_verdict severity; /* NT_FAULT or NT_WARNING */
+    nt_verdict severity; /* NT_FAULT, NT_CRASH or NT_WARNING */
+    int weight;          /* of two warnings, the weightier comes first */
     nt_origin origin;
     nt_diagnosis diagnosis;
     NT_LIST(nt_hop) chain; /* after the origin, to the symptom or to an unchecked op */
@@ -24,6 +25,10 @@ struct nt_finding {
     bool reached_loss_in_same_step; /* so its phase is forward */
     NT_LIST(const char *) damaged;  /* names of lasting tensors; known once the trace has ended */
     bool alerted;
+
+    /* A warning has no ways to count, so whoever adds it may set these. */
+    uint64_t count;
+    int64_t last_step;
 };
 
 typedef enum {
@@ -62,7 +67,15 @@ const nt_lineage *nt_last_escape_before(const nt_op *op);
 
 /* Adds a symptom, to the finding of its origin's site if there is one. */
 void nt_add_fault(nt_findings *findings, const nt_way *way, const nt_lineage *value);
-void nt_add_warning(nt_findings *findings, const nt_lineage *escaped);
+
+/* A warning about one operand of an op, in the caller's words. NULL if its site has a finding. */
+nt_finding *nt_add_warning(nt_findings *findings, nt_op *op, nt_operand *operand, int weight,
+                           const nt_diagnosis *diagnosis);
+
+/* A warning about a non-finite value's origin, with the chain that ends at `value`. Its diagnosis
+ * may be added to. NULL likewise. */
+nt_finding *nt_warn_of_value(nt_findings *findings, const nt_lineage *value, int weight);
+
 void nt_findings_free(nt_findings *findings);
 
 nt_moment nt_finding_moment(const nt_finding *finding);

@@ -22,6 +22,7 @@ typedef struct {
     nt_op *op;
     nt_operand *operand;
     nt_kind kind;
+    bool finite; /* what is wrong is no NaN or Inf, so `kind` and what follows mean nothing */
     nt_beginning beginning;
     nt_intent intent;
 

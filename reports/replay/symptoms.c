@@ -141,9 +141,18 @@ static void on_step_ended(void *context, nt_process *process, const nt_step *ste
     state->held.count = still_held;
 }
 
+static void on_op_read(void *context, nt_op *op)
+{
+    (void)context;
+    (void)op;
+}
+
 nt_listener nt_findings_listener(nt_findings *findings)
 {
-    return (nt_listener){.context = findings, .reached = on_reached, .step_ended = on_step_ended};
+    return (nt_listener){.context = findings,
+                         .op_read = on_op_read,
+                         .reached = on_reached,
+                         .step_ended = on_step_ended};
 }
 
 /* A step that never ended was not seen to be skipped. */

@@ -35,12 +35,13 @@ static const char *const static_library_functions[] = {
 
 bool nt_object_is_python(const nt_object *object)
 {
-    return NT_MATCHES(lbasename(object->path), pythons);
+    return !object->is_script && NT_MATCHES(lbasename(object->path), pythons);
 }
 
 bool nt_object_is_library(const nt_object *object)
 {
-    return NT_MATCHES(lbasename(object->path), libraries) || nt_object_is_python(object);
+    return !object->is_script &&
+           (NT_MATCHES(lbasename(object->path), libraries) || nt_object_is_python(object));
 }
 
 static bool is_glue(const nt_frame *frame)

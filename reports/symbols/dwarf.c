@@ -63,7 +63,7 @@ static char *trimmed_copy(const char *text)
     return length ? xstrndup(text, length) : NULL;
 }
 
-static char *read_source_line(const char *path, uint64_t number)
+char *nt_read_source_line(const char *path, uint64_t number)
 {
     FILE *file = is_regular_file(path) ? fopen(path, "re") : NULL;
     if (!file)
@@ -87,7 +87,7 @@ static void place_frame(nt_frame *frame, Dwarf_Die *unit, const char *file, uint
     const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
     frame->file = file[0] == '/' || !folder ? xstrdup(file) : concat(folder, "/", file, NULL);
     frame->line = line;
-    frame->text = read_source_line(frame->file, line);
+    frame->text = nt_read_source_line(frame->file, line);
 }
 
 static void place_at_address(nt_frame *frame, Dwarf_Die *unit, Dwarf_Addr address)

@@ -12,6 +12,7 @@ struct nt_symbols {
 typedef struct {
     nt_frames frames;
     bool saved;
+    bool lacks_text; /* a script's line, which has not been read yet */
 } symbol;
 
 static void free_symbol(void *pointer)
@@ -79,10 +80,33 @@ static symbol *remember(nt_address address, nt_frames frames, bool saved)
     return entry;
 }
 
+nt_address nt_symbols_script_line(nt_symbols *symbols, const char *path, uint64_t line,
+                                  const char *function)
+{
+    nt_address address = {.object = nt_symbols_object(symbols, path, NULL), .offset = line};
+    address.object->is_script = true;
+    if (nt_map_get(&address.object->symbols, key_of(address)))
+        return address;
+
+    nt_frames frames = {0};
+    nt_frame frame = {.address = address,
+                      .function = function ? xstrdup(function) : NULL,
+                      .file = xstrdup(path),
+                      .line = line};
+    NT_APPEND(frames, frame);
+    remember(address, frames, false)->lacks_text = true;
+    return address;
+}
+
 static symbol *symbol_at(nt_address address)
 {
     symbol *entry = nt_map_get(&address.object->symbols, key_of(address));
-    return entry ? entry : remember(address, nt_dwarf_frames(address), false);
+    if (!entry)
+        return remember(address, nt_dwarf_frames(address), false);
+    if (entry->lacks_text)
+        entry->frames.items[0].text = nt_read_source_line(address.object->path, address.offset);
+    entry->lacks_text = false;
+    return entry;
 }
 
 const nt_frames *nt_frames_at(nt_address address)

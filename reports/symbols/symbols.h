@@ -6,10 +6,11 @@
 
 typedef struct nt_symbols nt_symbols;
 
-/* An executable or library, shared by the processes that loaded it. */
+/* An executable, library or Python file, shared by the processes that loaded it. */
 typedef struct {
     char *path, *build_id;
     nt_map symbols; /* by offset + 1 */
+    bool is_script; /* so an offset is a line's number */
 
     bool opened;
     const char *unreadable; /* why its file is of no use, once opened; else NULL */
@@ -37,6 +38,8 @@ typedef NT_LIST(nt_frame) nt_frames;
 nt_symbols *nt_symbols_new(void);
 void nt_symbols_free(nt_symbols *symbols);
 nt_object *nt_symbols_object(nt_symbols *symbols, const char *path, const char *build_id);
+nt_address nt_symbols_script_line(nt_symbols *symbols, const char *path, uint64_t line,
+                                  const char *function);
 
 /* Valid until the next `symbol` record is loaded. */
 const nt_frames *nt_frames_at(nt_address address);
@@ -49,6 +52,7 @@ cJSON *nt_symbol_record(nt_address address);
 
 /* From the object's own file, in dwarf.c. */
 nt_frames nt_dwarf_frames(nt_address address);
+char *nt_read_source_line(const char *path, uint64_t number); /* trimmed; NULL if there is none */
 void nt_dwarf_close(nt_object *object);
 
 #endif

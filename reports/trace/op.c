@@ -1,6 +1,7 @@
 /* Turns an `op` record into an nt_op. */
 #include "reports/trace/op.h"
 
+#include "reports/symbols/names.h"
 #include "reports/trace/process.h"
 
 const char *const nt_access_names[] = {
@@ -24,6 +25,7 @@ const char *const nt_role_names[] = {
     [NT_MODULE_BUFFER] = "module-buffer",
     [NT_CHECK] = "check",
     [NT_READ_BACK] = "read-back",
+    [NT_SAMPLING] = "sampling",
 };
 
 static nt_scan *parse_scan(const cJSON *record)
@@ -43,6 +45,7 @@ static nt_scan *parse_scan(const cJSON *record)
         .max = nt_finite_field(record, "max"),
     };
     scan->first_bad = nt_integers_field(record, "first_bad");
+    scan->last_bad = nt_integers_field(record, "last_bad");
     return scan;
 }
 
@@ -79,10 +82,14 @@ static nt_operand parse_operand(const cJSON *record)
         .access = NT_CHOICE_FIELD(record, "access", nt_access_names),
         .format = format ? nt_format_named(format) : NT_NO_FORMAT,
         .sizes = nt_integers_field(record, "sizes"),
+        .strides = nt_integers_field(record, "strides"),
         .buffer = nt_integer_field(record, "buffer"),
+        .offset = nt_integer_field(record, "offset"),
         .writer = nt_integer_field(record, "writer"),
         .guessed = nt_flag_field(record, "guessed"),
         .inferred = nt_flag_field(record, "inferred"),
+        .blank = nt_flag_field(record, "blank"),
+        .pending = nt_flag_field(record, "pending"),
         .before = parse_scan(nt_field(record, "before")),
         .after = parse_scan(nt_field(record, "after")),
         .stale = nt_as_kinds(nt_field(record, "stale")),
@@ -127,6 +134,7 @@ nt_op *nt_op_parse(const cJSON *record, nt_process *process, uint64_t line)
         .step = (int64_t)nt_integer_field(record, "step"),
         .number = number && number > -0x1p53 && number < 0x1p53 ? (int64_t)number : NT_NO_NUMBER,
         .phase = NT_CHOICE_FIELD(record, "phase", nt_phase_names),
+        .micro_batch = nt_integer_field(record, "micro_batch"),
         .coverage = NT_CHOICE_FIELD(record, "coverage", nt_coverage_names),
         .why_unchecked = nt_copy_field(record, "why_unchecked"),
         .raced = nt_flag_field(record, "raced"),
@@ -136,13 +144,19 @@ nt_op *nt_op_parse(const cJSON *record, nt_process *process, uint64_t line)
     for (const cJSON *item = nt_first_item(record, "operands"); item; item = item->next)
         NT_APPEND(op->operands, parse_operand(item));
     parse_scalars(op, nt_field(record, "scalars"));
+    for (const cJSON *item = nt_first_item(record, "inner"); item; item = item->next) {
+        if (cJSON_IsString(item))
+            NT_APPEND(op->inner, nt_demangle(item->valuestring));
+    }
     return op;
 }
 
 static void free_scan(nt_scan *scan)
 {
-    if (scan)
-        free(scan->first_bad.items);
+    if (!scan)
+        return;
+    free(scan->first_bad.items);
+    free(scan->last_bad.items);
     free(scan);
 }
 
@@ -160,6 +174,7 @@ static void free_operand(nt_operand *operand)
     free(operand->arg);
     free(operand->name);
     free(operand->sizes.items);
+    free(operand->strides.items);
     free_scan(operand->before);
     free_scan(operand->after);
     for (int kind = 0; kind < NT_KIND_COUNT; kind++)
@@ -176,6 +191,9 @@ void nt_op_free(void *pointer)
         free(op->scalars.items[i].name);
         free(op->scalars.items[i].text);
     }
+    for (size_t i = 0; i < op->inner.count; i++)
+        free(op->inner.items[i]);
+    free(op->inner.items);
     free(op->operands.items);
     free(op->scalars.items);
     free(op->why_unchecked);
@@ -209,6 +227,20 @@ const nt_scalar *nt_op_scalar(const nt_op *op, const char *name)
             return &op->scalars.items[i];
     }
     return NULL;
+}
+
+const nt_operand *nt_op_operand(const nt_op *op, const char *arg)
+{
+    for (size_t i = 0; i < op->operands.count; i++) {
+        if (strcmp(op->operands.items[i].arg, arg) == 0)
+            return &op->operands.items[i];
+    }
+    return NULL;
+}
+
+bool nt_op_feeds(const nt_op *op, const nt_operand *input, const nt_operand *output)
+{
+    return !op->pairwise || output->index < 0 || input->index < 0 || input->index == output->index;
 }
 
 const char *nt_operand_label(const nt_operand *operand)

@@ -33,7 +33,7 @@ typedef enum {
     NT_PHASE_COUNT
 } nt_phase;
 
-/* What a non-finite value can reach: a tensor with a role, a check or a read-back. */
+/* What a non-finite value can reach: a tensor with a role, a check, a read-back or a choice. */
 typedef enum {
     NT_NO_ROLE,
     NT_LOSS,
@@ -43,6 +43,7 @@ typedef enum {
     NT_MODULE_BUFFER,
     NT_CHECK,
     NT_READ_BACK,
+    NT_SAMPLING,
     NT_ROLE_COUNT
 } nt_role;
 
@@ -54,7 +55,7 @@ extern const char *const nt_role_names[NT_ROLE_COUNT];
 /* An operand's statistics, before or after the op. */
 typedef struct {
     nt_stats stats;
-    nt_integers first_bad;
+    nt_integers first_bad, last_bad;
 } nt_scan;
 
 typedef struct {
@@ -75,9 +76,9 @@ typedef struct {
     nt_role role;
     nt_access access;
     nt_format format;
-    nt_integers sizes;
-    uint64_t buffer, writer;
-    bool guessed, inferred;
+    nt_integers sizes, strides;
+    uint64_t buffer, offset, writer;
+    bool guessed, inferred, blank, pending;
     nt_scan *before, *after; /* NULL if not checked */
     nt_carry *carries[NT_KIND_COUNT];
     nt_kinds stale, wrote, born;
@@ -100,12 +101,14 @@ typedef struct {
     /* As written. A later record may override them: ask nt_op_moment(). */
     int64_t step, number;
     nt_phase phase;
+    uint64_t micro_batch; /* from 1; or 0 */
 
     nt_coverage coverage;
     char *why_unchecked;
     bool raced, failed, pairwise;
     NT_LIST(nt_operand) operands;
     NT_LIST(nt_scalar) scalars;
+    NT_LIST(char *) inner; /* the calls and kernels inside it, demangled */
 
     bool kept; /* until the trace is closed; other ops leave when the window moves on */
 } nt_op;
@@ -117,6 +120,10 @@ void nt_op_free(void *op);
 bool nt_op_is_finite(const nt_op *op);
 bool nt_op_was_scanned(const nt_op *op); /* in part, at least */
 const nt_scalar *nt_op_scalar(const nt_op *op, const char *name);
+const nt_operand *nt_op_operand(const nt_op *op, const char *arg); /* the first; may be NULL */
+
+/* Whether `output` may depend on `input`: in a foreach op, only those at its own index do. */
+bool nt_op_feeds(const nt_op *op, const nt_operand *input, const nt_operand *output);
 
 /* The declared name, else the argument's. */
 const char *nt_operand_label(const nt_operand *operand);

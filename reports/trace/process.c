@@ -4,6 +4,7 @@
 const char *const nt_steps_how_names[] = {
     [NT_STEPS_MARKED] = "marked",
     [NT_STEPS_BY_KERNEL] = "kernel",
+    [NT_STEPS_BY_PYTORCH] = "pytorch",
     [NT_STEPS_INFERRED] = "inferred",
 };
 
@@ -14,7 +15,7 @@ nt_process *nt_process_new(const char *path)
     return process;
 }
 
-void nt_site_forget_histories(nt_site *site)
+static void forget_histories(nt_site *site)
 {
     for (size_t i = 0; i < site->histories.count; i++) {
         free(site->histories.items[i].arg);
@@ -26,12 +27,39 @@ void nt_site_forget_histories(nt_site *site)
 static void free_site(void *pointer)
 {
     nt_site *site = pointer;
-    nt_site_forget_histories(site);
+    forget_histories(site);
     free(site->histories.items);
     free(site->stack.items);
     free(site->module);
+    free(site->node);
+    free(site->stem);
     free(site->name);
     free(site);
+}
+
+static void free_step(void *pointer)
+{
+    nt_step *step = pointer;
+    free(step->ways.items);
+    free(step);
+}
+
+static void free_regions(void *pointer)
+{
+    nt_regions *regions = pointer;
+    for (size_t i = 0; i < regions->count; i++)
+        free(regions->items[i].name);
+    free(regions->items);
+    free(regions);
+}
+
+void nt_process_forget_steps(nt_process *process)
+{
+    nt_site *site;
+    for (uint64_t id = 0; (site = nt_map_next(&process->sites, &id));)
+        forget_histories(site);
+    nt_map_clear(&process->steps, free_step);
+    process->first_ended = process->last_ended = -1;
 }
 
 void nt_process_free(nt_process *process)
@@ -46,7 +74,9 @@ void nt_process_free(nt_process *process)
     nt_map_clear(&process->sites, free_site);
     nt_map_clear(&process->ops, nt_op_free);
     nt_map_clear(&process->ways, free);
-    nt_map_clear(&process->whole_steps, NULL);
+    nt_map_clear(&process->steps, free_step);
+    nt_map_clear(&process->regions, free_regions);
+    free(process->death.exception);
     free(process->numberings.items);
     free(process->troubles.items);
     free(process->host);
@@ -60,6 +90,11 @@ nt_op *nt_process_op(const nt_process *process, uint64_t id)
     if (op)
         op->kept = true;
     return op;
+}
+
+const nt_step *nt_process_step(const nt_process *process, int64_t step)
+{
+    return step < 0 ? NULL : nt_map_get(&process->steps, step + 1);
 }
 
 /* A file that was cut short may hold more ops and steps than its last totals say. */

@@ -4,6 +4,7 @@
 
 #include "reports/symbols/symbols.h"
 #include "reports/trace/op.h"
+#include "reports/trace/op_kinds.h"
 
 typedef enum {
     NT_OTHER_SOURCE,
@@ -13,6 +14,7 @@ typedef enum {
     NT_MEMSET,
     NT_GRAPH,
     NT_API,
+    NT_ATEN,
 } nt_source;
 
 typedef struct {
@@ -29,8 +31,14 @@ typedef struct {
 
 typedef struct nt_site {
     nt_source source;
-    char *name;   /* demangled, without return type and parameters */
-    char *module; /* NULL outside any */
+    char *name; /* demangled, without return type and parameters */
+    char *stem; /* as nt_op_stem() gives it */
+    nt_op_kind kind;
+    char *module; /* NULL outside any, and in the root module */
+    bool in_module;
+    const struct nt_site *forward; /* of a backward op; may be NULL */
+    char *node;                    /* and its autograd node */
+    bool differentiated;           /* some backward op has this as its forward op */
     nt_addresses stack;
     uint64_t key; /* equal for the same place in another process */
     NT_LIST(nt_history) histories;
@@ -42,6 +50,7 @@ typedef enum {
     NT_NO_STEPS,
     NT_STEPS_MARKED,
     NT_STEPS_BY_KERNEL,
+    NT_STEPS_BY_PYTORCH,
     NT_STEPS_INFERRED,
     NT_STEPS_HOW_COUNT
 } nt_steps_how;
@@ -58,11 +67,19 @@ typedef struct {
     uint64_t line;
 } nt_numbering;
 
+/* The figures are NaN if they are not known. */
+typedef struct {
+    double learning_rate, loss_scale;
+    bool found_inf;
+} nt_facts;
+
 /* A `step` record. */
 typedef struct {
     int64_t step;
     bool whole, updated;
     nt_integers ways;
+    nt_facts facts;
+    double time;
 } nt_step;
 
 /* A `reached` record, with its repeats. */
@@ -72,6 +89,7 @@ typedef struct {
     nt_operand *operand;
     nt_role what;
     nt_kinds kinds;
+    nt_facts facts;
     double time;
     uint64_t count;
     int64_t last_step;
@@ -87,17 +105,37 @@ typedef struct {
     bool stopped;
 } nt_trouble;
 
+/* A `region` record. */
+typedef struct {
+    uint64_t offset, bytes;
+    char *name; /* may be NULL */
+    nt_role role;
+} nt_region;
+
+typedef NT_LIST(nt_region) nt_regions;
+
+/* A `death` record. */
+typedef struct {
+    char *exception; /* NULL if the process did not die of one */
+    uint64_t last_op;
+    double time;
+} nt_death;
+
 typedef struct nt_process {
     const char *path; /* of its file */
     char *host, *program;
     uint64_t pid, rank;
+    double started;
     double capability; /* of its first device; 0 if unknown */
 
     nt_map objects, sites, ops, ways;
     NT_LIST(nt_numbering) numberings;
     NT_LIST(nt_trouble) troubles;
 
-    nt_map whole_steps;              /* by step + 1, to the process itself */
+    nt_map regions; /* nt_regions, by buffer */
+    nt_death death;
+
+    nt_map steps;                    /* by step + 1 */
     int64_t first_ended, last_ended; /* the steps that have a record; both -1 if none */
 
     nt_totals reported, written; /* by the last `coverage` record, and by counting `op` records */
@@ -113,14 +151,20 @@ typedef struct {
 
 nt_process *nt_process_new(const char *path);
 void nt_process_free(nt_process *process);
-void nt_site_forget_histories(nt_site *site);
+void nt_process_forget_steps(nt_process *process);
 
 /* The op with this id, which is kept from now on; NULL if it is not in memory. */
 nt_op *nt_process_op(const nt_process *process, uint64_t id);
 
+const nt_step *nt_process_step(const nt_process *process, int64_t step); /* may be NULL */
 nt_totals nt_process_totals(const nt_process *process);
 const nt_numbering *nt_process_numbering(const nt_process *process); /* the last; may be NULL */
 nt_moment nt_op_moment(const nt_op *op);
 nt_history *nt_site_history(const nt_site *site, const char *arg); /* may be NULL */
+
+static inline bool nt_op_is(const nt_op *op, nt_op_kinds kinds)
+{
+    return kinds >> op->site->kind & 1;
+}
 
 #endif

@@ -10,8 +10,8 @@ typedef struct {
 } reader;
 
 static const char *const source_names[] = {
-    [NT_CUBLAS] = "cublas", [NT_LAUNCH] = "launch", [NT_COPY] = "copy",
-    [NT_MEMSET] = "memset", [NT_GRAPH] = "graph",   [NT_API] = "api",
+    [NT_CUBLAS] = "cublas", [NT_LAUNCH] = "launch", [NT_COPY] = "copy", [NT_MEMSET] = "memset",
+    [NT_GRAPH] = "graph",   [NT_API] = "api",       [NT_ATEN] = "aten",
 };
 
 static bool take_process(const reader *in, const cJSON *record)
@@ -22,6 +22,7 @@ static bool take_process(const reader *in, const cJSON *record)
     in->process->program = nt_copy_field(record, "program");
     in->process->pid = nt_integer_field(record, "pid");
     in->process->rank = nt_integer_field(record, "rank");
+    in->process->started = nt_finite_field(record, "time");
     return true;
 }
 
@@ -45,13 +46,22 @@ static bool take_object(const reader *in, const cJSON *record)
     return true;
 }
 
+static nt_address address_of(const reader *in, const cJSON *frame)
+{
+    const char *script = nt_text_field(frame, "file");
+    if (script)
+        return nt_symbols_script_line(in->trace->symbols, script, nt_integer_field(frame, "line"),
+                                      nt_text_field(frame, "function"));
+    return (nt_address){
+        .object = nt_map_get(&in->process->objects, nt_integer_field(frame, "object")),
+        .offset = nt_address_field(frame, "address"),
+    };
+}
+
 static void take_stack(const reader *in, nt_site *site, const cJSON *frame)
 {
     for (; frame; frame = frame->next) {
-        nt_address address = {
-            .object = nt_map_get(&in->process->objects, nt_integer_field(frame, "object")),
-            .offset = nt_address_field(frame, "address"),
-        };
+        nt_address address = address_of(in, frame);
         if (address.object) /* code made at run time has none */
             NT_APPEND(site->stack, address);
     }
@@ -61,6 +71,7 @@ static void take_stack(const reader *in, nt_site *site, const cJSON *frame)
 static uint64_t key_of(const nt_site *site)
 {
     uint64_t key = nt_hash_text(nt_hash_text(0, site->name), site->module);
+    key = nt_hash_text(key, site->node);
     for (size_t i = 0; i < site->stack.count; i++) {
         const nt_address *address = &site->stack.items[i];
         if (nt_object_is_python(address->object))
@@ -81,7 +92,15 @@ static bool take_site(const reader *in, const cJSON *record)
     nt_site *site = XCNEW(nt_site);
     site->source = NT_CHOICE_FIELD(record, "source", source_names);
     site->name = nt_demangle(name ? name : "(unnamed)");
+    site->stem = nt_op_stem(site->name);
+    site->kind = site->source == NT_ATEN ? nt_op_kind_of(site->name) : NT_OP_OPAQUE;
     site->module = nt_copy_field(record, "module");
+    site->in_module = cJSON_IsString(nt_field(record, "module"));
+    site->node = nt_copy_field(record, "node");
+    nt_site *forward = nt_map_get(&in->process->sites, nt_integer_field(record, "forward"));
+    if (forward)
+        forward->differentiated = true;
+    site->forward = forward;
     take_stack(in, site, nt_first_item(record, "stack"));
     site->key = key_of(site);
     nt_map_put(&in->process->sites, id, site);
@@ -132,18 +151,51 @@ static bool take_op(const reader *in, const cJSON *record)
     in->process->written.ops++;
     in->process->written.scanned += nt_op_was_scanned(op);
     in->process->written.by_coverage[op->coverage]++;
+    in->trace->listener.op_read(in->trace->listener.context, op);
     if (!op->kept)
         enter_window(in->trace, op);
     return true;
 }
 
-static void forget_steps(nt_process *process)
+static bool take_region(const reader *in, const cJSON *record)
 {
-    nt_site *site;
-    for (uint64_t id = 0; (site = nt_map_next(&process->sites, &id));)
-        nt_site_forget_histories(site);
-    nt_map_clear(&process->whole_steps, NULL);
-    process->first_ended = process->last_ended = -1;
+    uint64_t buffer = nt_integer_field(record, "buffer");
+    if (!buffer)
+        return false;
+    nt_regions *regions = nt_map_get(&in->process->regions, buffer);
+    if (!regions) {
+        regions = XCNEW(nt_regions);
+        nt_map_put(&in->process->regions, buffer, regions);
+    }
+    nt_region region = {.offset = nt_integer_field(record, "offset"),
+                        .bytes = nt_integer_field(record, "bytes"),
+                        .name = nt_copy_field(record, "name"),
+                        .role = NT_CHOICE_FIELD(record, "role", nt_role_names)};
+    size_t kept = 0;
+    for (size_t i = 0; i < regions->count; i++) {
+        nt_region old = regions->items[i];
+        if (old.offset < region.offset + region.bytes && region.offset < old.offset + old.bytes)
+            free(old.name);
+        else
+            regions->items[kept++] = old;
+    }
+    regions->count = kept;
+    NT_APPEND(*regions, region);
+    return true;
+}
+
+static double figure(const cJSON *facts, const char *name)
+{
+    double value;
+    return nt_as_number(nt_field(facts, name), &value) ? value : NAN;
+}
+
+static nt_facts facts_of(const cJSON *record)
+{
+    const cJSON *facts = nt_field(record, "facts");
+    return (nt_facts){.learning_rate = figure(facts, "learning_rate"),
+                      .loss_scale = figure(facts, "loss_scale"),
+                      .found_inf = figure(facts, "found_inf") > 0};
 }
 
 static bool take_steps(const reader *in, const cJSON *record)
@@ -158,34 +210,40 @@ static bool take_steps(const reader *in, const cJSON *record)
     };
     NT_APPEND(in->process->numberings, numbering);
     if (numbering.step == 0)
-        forget_steps(in->process);
+        nt_process_forget_steps(in->process);
     return true;
 }
 
 static bool take_step(const reader *in, const cJSON *record)
 {
+    nt_process *process = in->process;
+    int64_t number = (int64_t)nt_integer_field(record, "step");
     if (!nt_is_integer(nt_field(record, "step")))
         return false;
-    nt_step step = {
-        .step = (int64_t)nt_integer_field(record, "step"),
+    nt_step *step = nt_map_get(&process->steps, number + 1);
+    if (!step) {
+        step = XCNEW(nt_step);
+        nt_map_put(&process->steps, number + 1, step);
+    }
+    free(step->ways.items); /* a process whose exec failed ends a step twice */
+    *step = (nt_step){
+        .step = number,
+        .facts = facts_of(record),
+        .time = nt_finite_field(record, "time"),
         .whole = nt_flag_field(record, "whole"),
         .updated = nt_flag_field(record, "updated"),
         .ways = nt_integers_field(record, "ways"),
     };
-    nt_process *process = in->process;
     if (process->first_ended < 0)
-        process->first_ended = step.step;
-    process->last_ended = step.step;
-    if (step.whole)
-        nt_map_put(&process->whole_steps, step.step + 1, process);
+        process->first_ended = number;
+    process->last_ended = number;
 
-    for (size_t i = 0; i < step.ways.count; i++) {
-        nt_way *way = nt_map_get(&process->ways, step.ways.items[i]);
-        if (way && way->count > 1 && way->last_step < step.step)
-            way->last_step = step.step;
+    for (size_t i = 0; i < step->ways.count; i++) {
+        nt_way *way = nt_map_get(&process->ways, step->ways.items[i]);
+        if (way && way->count > 1 && way->last_step < number)
+            way->last_step = number;
     }
-    in->trace->listener.step_ended(in->trace->listener.context, process, &step);
-    free(step.ways.items);
+    in->trace->listener.step_ended(in->trace->listener.context, process, step);
     return true;
 }
 
@@ -233,6 +291,7 @@ static bool take_reached(const reader *in, const cJSON *record)
         .operand = &op->operands.items[operand],
         .what = NT_CHOICE_FIELD(record, "what", nt_role_names),
         .kinds = kinds,
+        .facts = facts_of(record),
         .time = nt_finite_field(record, "time"),
         .count = 1,
     };
@@ -280,6 +339,16 @@ static bool take_trouble(const reader *in, const cJSON *record)
     return true;
 }
 
+static bool take_death(const reader *in, const cJSON *record)
+{
+    const char *exception = nt_text_field(record, "exception");
+    free(in->process->death.exception);
+    in->process->death = (nt_death){.exception = xstrdup(exception ? exception : "an exception"),
+                                    .last_op = nt_integer_field(record, "last_op"),
+                                    .time = nt_finite_field(record, "time")};
+    return true;
+}
+
 static bool take_end(const reader *in, const cJSON *record)
 {
     (void)record;
@@ -317,22 +386,15 @@ typedef struct {
 } record_type;
 
 static const record_type record_types[] = {
-    {"op", take_op, true, false},
-    {"process", take_process, true, true},
-    {"device", take_device, true, false},
-    {"object", take_object, true, false},
-    {"site", take_site, true, false},
-    {"steps", take_steps, true, false},
-    {"step", take_step, true, false},
-    {"history", take_history, true, false},
-    {"reached", take_reached, true, false},
-    {"repeat", take_repeat, true, false},
-    {"coverage", take_coverage, true, false},
-    {"trouble", take_trouble, true, false},
-    {"end", take_end, true, false},
-    {"run", take_run, false, true},
-    {"exit", take_exit, false, false},
-    {"symbol", take_symbol, false, false},
+    {"op", take_op, true, false},           {"process", take_process, true, true},
+    {"device", take_device, true, false},   {"object", take_object, true, false},
+    {"site", take_site, true, false},       {"region", take_region, true, false},
+    {"steps", take_steps, true, false},     {"step", take_step, true, false},
+    {"history", take_history, true, false}, {"reached", take_reached, true, false},
+    {"repeat", take_repeat, true, false},   {"coverage", take_coverage, true, false},
+    {"trouble", take_trouble, true, false}, {"death", take_death, true, false},
+    {"end", take_end, true, false},         {"run", take_run, false, true},
+    {"exit", take_exit, false, false},      {"symbol", take_symbol, false, false},
 };
 
 static const record_type *type_named(const char *name)

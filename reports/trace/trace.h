@@ -33,6 +33,7 @@ typedef struct {
 /* Told of records as they are read. */
 typedef struct {
     void *context;
+    void (*op_read)(void *context, nt_op *op); /* set its `kept` to hold on to it */
     void (*reached)(void *context, nt_way *way);
     void (*step_ended)(void *context, nt_process *process, const nt_step *step);
 } nt_listener;
