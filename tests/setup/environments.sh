@@ -3,16 +3,21 @@
 cache=${NANTRACE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/nantrace}
 
 # A row lists packages from conda-forge, packages from PyPI, or both. With no conda packages it is
-# a venv of the system's Python. Changing a row makes that environment anew at its next use.
-declare -A conda pip
+# a venv: of its `base`, whose packages it shares, or else of the system's Python. Changing a row
+# makes that environment anew at its next use.
+declare -A conda pip base
 
 # The newest PyTorch, on CPU tensors. PyPI has only CUDA builds, which need NVIDIA's wheels to load.
 conda[torch-cpu]="python=3.15 pip"
-pip[torch-cpu]="torch==2.16.0 transformers==5.27.1 accelerate==1.16.0 numpy==2.5.5"
+pip[torch-cpu]="torch==2.16.0 transformers==5.27.1 accelerate==1.16.0 numpy==2.5.5 expecttest==0.3.0"
 
 # The oldest PyTorch that is supported.
 conda[torch-cpu-old]="python=3.10 pip"
 pip[torch-cpu-old]="torch==2.7.1 transformers==4.57.1 accelerate==1.11.0 numpy==2.2.6"
+
+# Lightning and DeepSpeed. DeepSpeed is published only as source.
+base[torch-frameworks]=torch-cpu-old
+pip[torch-frameworks]="lightning==2.6.6 deepspeed==0.20.3 --no-binary=deepspeed"
 
 # A PyTorch that the simulator can run: it carries PTX, and links the CUDA runtime dynamically.
 conda[torch-cuda]="pytorch=2.10.0=cuda129_mkl_py313_h623d66f_303 transformers"
@@ -35,6 +40,9 @@ pip[rattler]="py-rattler==0.30.0"
 # Sets `recipe` to the row of environment $1; fails if there is none.
 find_recipe() {
     recipe="conda: ${conda[$1]-}; pip: ${pip[$1]-}"
+    if [[ ${base[$1]-} ]]; then
+        recipe+="; base: ${conda[${base[$1]}]-} ${pip[${base[$1]}]-}"
+    fi
     [[ ${conda[$1]-}${pip[$1]-} ]]
 }
 
@@ -43,5 +51,5 @@ find_recipe() {
 is_ready() {
     local recipe installed stamp=$cache/$1/.recipe
     find_recipe "$1" && [[ -f $stamp ]] && IFS= read -r installed <"$stamp" &&
-        [[ $installed == "$recipe" ]]
+        [[ $installed == "$recipe" ]] && { [[ -z ${base[$1]-} ]] || is_ready "${base[$1]}"; }
 }
