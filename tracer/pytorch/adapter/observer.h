@@ -1,0 +1,151 @@
+/* Decides which of PyTorch's nested calls are reported: the outermost that is not transparent. */
+#pragma once
+
+#include "tracer/pytorch/adapter/report.h"
+
+namespace nantrace
+{
+
+class OpRange : public MakerRange
+{
+  public:
+    OpRange(const Operator &op, Values inputs, bool is_transparent) : call(op, inputs)
+    {
+        if (is_transparent) {
+            nesting.blank = nullptr;
+        } else if (Caller caller; !caller.is(COMPILING)) {
+            report.emplace(call, caller);
+        }
+        nesting.ops++;
+        nesting.in_whole_op = !is_transparent && op.hides_inner_ops();
+    }
+
+    void finish(const at::RecordFunction &range) override
+    {
+        nesting.ops--;
+        nesting.in_whole_op = false;
+        claim_nodes(range, report ? &report->place : nullptr);
+
+        bool has_raised = std::uncaught_exceptions() > exceptions;
+        if (!report && (has_raised ? !error_is_reported : wrote_by_itself(outputs_of(range)))) {
+            if (Caller caller; !caller.is(COMPILING))
+                report.emplace(call, caller);
+        }
+        if (report && !has_raised)
+            report->returned(outputs_of(range));
+        else if (report && !error_is_reported)
+            report->raised();
+        error_is_reported = has_raised && nesting.ops > 0;
+    }
+
+  private:
+    /* An error leaves through every op that is open, and belongs to the innermost. */
+    static inline thread_local bool error_is_reported;
+
+    int exceptions = std::uncaught_exceptions();
+    Call call;
+    std::optional<Report> report;
+
+    /* A few transparent ops, such as max_pool1d, fill a tensor with no further op. */
+    bool wrote_by_itself(Values outputs) const
+    {
+        if (!nesting.blank || call.op.has(ALLOCATES))
+            return false;
+        Arguments results = results_of(call.op, call.arguments, outputs);
+        return !results.empty() && results[0].data == nesting.blank;
+    }
+};
+
+inline c10::DispatchKeySet dispatch_keys(Values inputs)
+{
+    c10::impl::LocalDispatchKeySet local = c10::impl::tls_local_dispatch_key_set();
+    c10::DispatchKeySet keys = local.included_;
+    for (const c10::IValue &input : inputs)
+        each_tensor(
+            input, [&](const at::TensorBase &tensor, unsigned) { keys = keys | tensor.key_set(); });
+    return keys - local.excluded_;
+}
+
+/* `torch.tensor` fills the memory that it allocates with no op, and hides that from all modes. */
+inline bool is_for_python_to_fill(const Operator &op)
+{
+    constexpr c10::DispatchKeySet modes({DispatchKey::Python, DispatchKey::Functionalize,
+                                         DispatchKey::FuncTorchDynamicLayerFrontMode});
+    return op.has(ALLOCATES) && c10::impl::tls_local_dispatch_key_set().excluded_.has_all(modes);
+}
+
+inline bool is_worth_reporting(const Operator &op, Values inputs)
+{
+    if (op.has(EXPOSES)) /* PyTorch calls it for its own ends too */
+        return nesting.ops == 0 && !nesting.node;
+    if (op.has(ADOPTS)) /* not NumPy's memory, which may be a whole data set on disk */
+        return inputs[0].toTensor().has_storage() && !is_shared(inputs[0].toTensor().storage());
+    return op.touches_data() && !is_for_python_to_fill(op);
+}
+
+inline std::unique_ptr<Range> open_function(const at::RecordFunction &range)
+{
+    const Operator *op = operator_of(range);
+    if (!op && std::string_view(range.name()).starts_with(NodeRange::PREFIX))
+        return std::make_unique<NodeRange>(range.name());
+    if (!op || !is_worth_reporting(*op, range.inputs()))
+        return std::make_unique<MakerRange>();
+    bool is_transparent = op->is_transparent(dispatch_keys(range.inputs()));
+    return std::make_unique<OpRange>(*op, range.inputs(), is_transparent);
+}
+
+inline std::unique_ptr<Range> open_range(const at::RecordFunction &range)
+{
+    switch (range.scope()) {
+    case at::RecordScope::FUNCTION:
+        return open_function(range);
+    case at::RecordScope::BACKWARD_FUNCTION:
+        if (nesting.node)
+            nesting.node->maker = node_makers.find(range.forwardThreadId(), range.seqNr());
+        return nullptr;
+    default:
+        if (std::string_view(range.name()).starts_with(OptimizerRange::PREFIX))
+            return std::make_unique<OptimizerRange>();
+        return nullptr;
+    }
+}
+
+inline void report_failure(const at::RecordFunction &range, const std::exception &error)
+{
+    std::string message = error.what();
+    report_trouble(range.name() + (": " + message.substr(0, message.find('\n'))));
+}
+
+inline std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction &range)
+{
+    if (muted || nesting.in_whole_op)
+        return nullptr;
+    try {
+        return open_range(range);
+    } catch (const std::exception &error) {
+        report_failure(range, error);
+        return nullptr;
+    }
+}
+
+inline void on_end(const at::RecordFunction &range, at::ObserverContext *context)
+{
+    try {
+        if (context)
+            static_cast<Range *>(context)->finish(range);
+    } catch (const std::exception &error) {
+        report_failure(range, error);
+    }
+}
+
+inline void start_observing()
+{
+    using at::RecordScope;
+    at::addGlobalCallback(at::RecordFunctionCallback(on_start, on_end)
+                              .needsInputs(true)
+                              .needsOutputs(true)
+                              .scopes({RecordScope::FUNCTION, RecordScope::BACKWARD_FUNCTION,
+                                       RecordScope::USER_SCOPE}));
+}
+
+} // namespace nantrace

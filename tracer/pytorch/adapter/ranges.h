@@ -1,0 +1,99 @@
+/* The ranges that PyTorch opens around ops, other than the reported ops themselves. */
+#pragma once
+
+#include <ATen/SequenceNumber.h>
+#include <ATen/record_function.h>
+
+#include "tracer/pytorch/adapter/steps.h"
+
+namespace nantrace
+{
+
+struct Range : at::ObserverContext {
+    virtual void finish(const at::RecordFunction &)
+    {
+    }
+};
+
+class NodeRange;
+
+/* What this thread is inside of. */
+struct Nesting {
+    bool in_whole_op; /* whose inner ops are not reported */
+    unsigned ops;
+    NodeRange *node;
+    const void *blank; /* the data that the last reported op left unwritten */
+};
+
+inline thread_local Nesting nesting;
+
+/* The engine's work on one autograd node: the node itself, its hooks, and summing its results. */
+class NodeRange : public Range
+{
+    NodeRange *outer = std::exchange(nesting.node, this);
+    unsigned outer_ops = std::exchange(nesting.ops, 0);
+
+  public:
+    static constexpr std::string_view PREFIX = "autograd::engine::evaluate_function: ";
+
+    const char *name;
+    Place maker;
+
+    explicit NodeRange(const char *range_name) : name(shim->name(range_name + PREFIX.size()))
+    {
+        steps->on_backward(nullptr);
+        if (std::string_view(name).ends_with("AccumulateGrad"))
+            steps->on_gradient_accumulated();
+    }
+
+    void finish(const at::RecordFunction &) override
+    {
+        nesting.node = outer;
+        nesting.ops = outer_ops;
+    }
+};
+
+class OptimizerRange : public Range
+{
+  public:
+    static constexpr std::string_view PREFIX = "Optimizer.step#";
+
+    OptimizerRange()
+    {
+        steps->on_optimizer_start();
+    }
+
+    void finish(const at::RecordFunction &) override
+    {
+        steps->on_optimizer_end(Caller());
+    }
+};
+
+/* A range that may make autograd nodes: any op, a view included, or an autograd.Function. */
+class MakerRange : public Range
+{
+    uint64_t first_node = at::sequence_number::peek();
+
+  protected:
+    void claim_nodes(const at::RecordFunction &range, const Place *known_place) const
+    {
+        uint64_t end = at::sequence_number::peek();
+        if (end == first_node)
+            return;
+        if (known_place)
+            return node_makers.claim(range.threadId(), first_node, end, *known_place);
+        if (node_makers.has_all(range.threadId(), first_node, end))
+            return;
+        if (Caller caller; !caller.is(COMPILING))
+            node_makers.claim(range.threadId(), first_node, end,
+                              caller.place(shim->name(range.name())));
+    }
+
+  public:
+    void finish(const at::RecordFunction &range) override
+    {
+        claim_nodes(range, nullptr);
+    }
+};
+
+} // namespace nantrace

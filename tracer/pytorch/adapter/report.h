@@ -1,0 +1,182 @@
+/* Tells the shim of one op: where and when it runs, what it reads, and then what it wrote. */
+#pragma once
+
+#include "tracer/pytorch/adapter/clues.h"
+#include "tracer/pytorch/adapter/ranges.h"
+
+namespace nantrace
+{
+
+class Report
+{
+  public:
+    Place place; /* as Python sees it, even in the backward pass */
+
+    Report(const Call &call, const Caller &caller)
+        : place(caller.place(call.op.name)), call(call),
+          is_recomputing(caller.is(RECOMPUTING) && nesting.node)
+    {
+        storages->sweep_if_due();
+        bool in_backward = nesting.node || caller.is(SEEDING_BACKWARD | RUNNING_BACKWARD);
+        Timing timing =
+            in_backward ? steps->on_backward(nesting.node ? nullptr : &caller) : time_op(caller);
+
+        Operands inputs = describe_inputs(caller);
+        why_unchecked = inputs.why_unchecked;
+        has_inputs = !inputs.list.empty();
+        nt_op_start start = {site(caller),          timing.phase,       timing.micro_batch,
+                             call.op.has(PAIRWISE), inputs.list.data(), inputs.list.size(),
+                             call.scalars.data(),   call.scalars.size()};
+        open = start.site ? shim->begin(&start) : nullptr;
+    }
+
+    ~Report()
+    {
+        if (open)
+            shim->discard(open);
+    }
+
+    Report(const Report &) = delete;
+
+    void returned(Values returns)
+    {
+        Arguments results = results_of(call.op, call.arguments, returns);
+        Operands outputs = describe_outputs(results);
+        nesting.blank = call.op.has(ALLOCATES) && !results.empty() ? results[0].data : nullptr;
+        if (from_gradients)
+            mark_as_from_gradients(call, results, from_gradients);
+        if (call.op.has(SHOWS) && !returns.empty() && !place.module && !nesting.node)
+            note_verdict(call, returns.back(), place.location, from_gradients);
+
+        why_unchecked = why_unchecked ? why_unchecked : outputs.why_unchecked;
+        if (why_unchecked || !outputs.list.empty() || (has_inputs && needs_no_outputs()))
+            end(outputs, false);
+    }
+
+    /* Checkpointing ends a recomputation by raising from its last op. */
+    void raised()
+    {
+        if (!is_recomputing)
+            end({}, true);
+    }
+
+  private:
+    const Call &call;
+    bool is_recomputing;
+    nt_bridge_op *open = nullptr;
+    const char *why_unchecked = nullptr;
+    bool has_inputs = false;
+    uint64_t from_gradients = 0; /* of which backward pass */
+
+    Timing time_op(const Caller &caller)
+    {
+        steps->on_return_from_backward();
+        if (steps->gradients_in_use())
+            name_what_is_trained(call);
+        Clues clues = clues_in(call, steps->gradients_in_use());
+        Timing timing = steps->on_op(caller, clues);
+        from_gradients = clues.uses_gradients ? steps->gradients_in_use() : 0;
+        return timing;
+    }
+
+    /* A backward op has the place of its forward op, unless Python is running that anew. */
+    const nt_site *site(const Caller &caller) const
+    {
+        const NodeRange *node = nesting.node;
+        if (!node)
+            return site_of(place);
+        if (c10::GradMode::is_enabled() && caller.location && !caller.location->is_engine_call)
+            return site_of(place, nullptr, node->name);
+        if (!node->maker.name) {
+            const Location *location = place.location ? place.location : steps->backward_call();
+            return site_of({place.name, location, place.module}, nullptr, node->name);
+        }
+        return site_of({place.name, node->maker.location, node->maker.module}, site_of(node->maker),
+                       node->name);
+    }
+
+    nt_tensor_use use_of_input(const Caller &caller) const
+    {
+        if (call.op.has(SEEDS))
+            return NT_TENSOR_ASSERTED;
+        if (call.op.has(SHOWS | EXPOSES) || call.copies_to_host || call.tests_one_number())
+            return NT_TENSOR_READ_BACK;
+        if (call.op.has(CHOOSES) && !caller.modules.root && !nesting.node)
+            return NT_TENSOR_SAMPLED;
+        return NT_TENSOR_PLAIN;
+    }
+
+    /* What a collective updates is given as read now and written later. */
+    Operands describe_inputs(const Caller &caller) const
+    {
+        Operands inputs;
+        bool is_loss = call.op.has(SEEDS) && caller.is(SEEDING_BACKWARD);
+        for (const Argument &argument : call.arguments) {
+            if (!argument.is_read() && !is_loss)
+                continue;
+            bool updates = argument.use == Use::UPDATED && !call.op.has(COLLECTIVE);
+            nt_tensor *input =
+                inputs.add(argument, updates ? NT_UPDATE : NT_READ, use_of_input(caller));
+            if (input && is_loss)
+                input->role = NT_ROLE_LOSS;
+        }
+        return inputs;
+    }
+
+    Operands describe_outputs(const Arguments &results) const
+    {
+        bool is_late = call.op.has(COLLECTIVE) || (call.copies_to_host && call.is_non_blocking);
+        nt_tensor_use use = call.op.has(ALLOCATES) ? NT_TENSOR_BLANK
+                            : is_late              ? NT_TENSOR_PENDING
+                                                   : NT_TENSOR_PLAIN;
+        Operands outputs;
+        if (call.op.has(RESIZES))
+            add_growth(outputs, call.arguments.front());
+        for (const Argument &argument : call.arguments) {
+            bool is_late_update = argument.use == Use::UPDATED && call.op.has(COLLECTIVE);
+            if (argument.use == Use::WRITTEN || is_late_update)
+                outputs.add(argument, NT_WRITE, use);
+        }
+        for (const Argument &result : results)
+            outputs.add(result, NT_WRITE, use);
+        return outputs;
+    }
+
+    /* The part of a resized tensor's storage that is new. */
+    static void add_growth(Operands &outputs, const Argument &resized)
+    {
+        const c10::TensorImpl &tensor = resized.impl();
+        if (!is_plain(tensor) || tensor.unsafe_storage().nbytes() <= resized.bytes)
+            return;
+        nt_tensor *growth = outputs.add(resized, NT_WRITE, NT_TENSOR_BLANK);
+        if (!growth || resized.bytes == 0)
+            return;
+        growth->offset = resized.bytes;
+        growth->rank = 1;
+        growth->sizes[0] =
+            static_cast<int64_t>((growth->storage.bytes - resized.bytes) /
+                                 c10::elementSize(c10::toRealValueType(type_of(tensor))));
+        growth->strides[0] = 1;
+    }
+
+    /* Any other op with no outputs has turned out to be a view. */
+    bool needs_no_outputs() const
+    {
+        auto is_updated = [](const Argument &argument) { return argument.use == Use::UPDATED; };
+        return call.op.has(SHOWS | EXPOSES | ADOPTS | ONLY_CHECKS | COLLECTIVE) ||
+               std::any_of(call.arguments.begin(), call.arguments.end(), is_updated);
+    }
+
+    void end(const Operands &outputs, bool has_raised)
+    {
+        bool intact = std::all_of(call.arguments.begin(), call.arguments.end(), [](auto &argument) {
+            return !argument.is_read() || argument.is_where_it_was();
+        });
+        nt_op_end end = {outputs.list.data(), outputs.list.size(), why_unchecked, has_raised,
+                         intact};
+        if (open)
+            shim->end(std::exchange(open, nullptr), &end);
+    }
+};
+
+} // namespace nantrace

@@ -1,0 +1,102 @@
+/* Gives each storage an id that is never reused, and keeps what is known about it.
+ * Addresses recur at once, so a storage is held by a weak reference: that pins the key alone. */
+#pragma once
+
+#include <c10/core/Storage.h>
+
+#include <map>
+#include <unordered_map>
+#include <vector>
+
+#include "tracer/pytorch/adapter/shim.h"
+
+namespace nantrace
+{
+
+using WeakStorage = c10::weak_intrusive_ptr<c10::StorageImpl>;
+
+struct Region {
+    uint64_t bytes;
+    const char *name;
+    nt_role role;
+
+    bool operator==(const Region &) const = default;
+};
+
+struct KnownStorage {
+    WeakStorage storage;
+    uint64_t id = 0;
+    const void *data = nullptr;
+    uint64_t bytes = 0;
+    std::map<uint64_t, Region> regions{}; /* by offset; they do not overlap */
+    uint64_t from_gradients_of = 0;       /* the backward pass that it was computed from */
+
+    /* The first region that ends after `offset`. */
+    auto region_from(uint64_t offset)
+    {
+        auto next = regions.upper_bound(offset);
+        if (next == regions.begin())
+            return next;
+        auto previous = std::prev(next);
+        return previous->first + previous->second.bytes > offset ? previous : next;
+    }
+};
+
+class Storages
+{
+    static constexpr size_t SLACK = 256;
+    std::unordered_map<const c10::StorageImpl *, KnownStorage> known;
+    std::atomic<size_t> until_sweep = SLACK;
+
+  public:
+    /* Needs the lock, as does any use of the result. */
+    KnownStorage &operator[](const c10::Storage &storage)
+    {
+        auto found = known.find(storage.unsafeGetStorageImpl());
+        if (found == known.end()) {
+            KnownStorage entry{storage.getWeakStorageImpl()};
+            found = known.emplace(storage.unsafeGetStorageImpl(), std::move(entry)).first;
+            until_sweep -= until_sweep > 0;
+        }
+        KnownStorage &entry = found->second;
+        if (!entry.id || entry.data != storage.data() || entry.bytes != storage.nbytes()) {
+            if (entry.id)
+                shim->storage_freed(entry.id);
+            entry.id = shim->new_storage_id();
+            entry.data = storage.data();
+            entry.bytes = storage.nbytes();
+            entry.regions.clear();
+        }
+        return entry;
+    }
+
+    /* Forgets the dead, once enough storages have been added to pay for the search. */
+    void sweep_if_due()
+    {
+        if (until_sweep > 0)
+            return;
+        std::vector<WeakStorage> dead; /* dropped after the lock: that can take the GIL */
+        TablesLock lock;
+        for (auto entry = known.begin(); entry != known.end();) {
+            if (!entry->second.storage.expired()) {
+                ++entry;
+                continue;
+            }
+            shim->storage_freed(entry->second.id);
+            dead.push_back(std::move(entry->second.storage));
+            entry = known.erase(entry);
+        }
+        until_sweep = known.size() / 2 + SLACK;
+    }
+};
+
+inline Storages *storages = new Storages; /* a forked child starts anew */
+
+/* NumPy's use of a storage fixes its size. Mapped and borrowed memory has a context of its own. */
+inline bool is_shared(const c10::Storage &storage)
+{
+    return !storage.resizable() || (storage.device_type() == c10::kCPU &&
+                                    storage.data() != storage.data_ptr().get_context());
+}
+
+} // namespace nantrace

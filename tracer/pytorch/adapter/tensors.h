@@ -1,0 +1,178 @@
+/* Describes a tensor in the bridge's terms. */
+#pragma once
+
+#include <dlfcn.h>
+
+#include <c10/core/TensorImpl.h>
+
+#include "tracer/pytorch/adapter/storages.h"
+
+namespace nantrace
+{
+
+using c10::DispatchKey;
+using c10::ScalarType;
+
+/* These keys send an op on to other ops, which get the tensors that hold the data. */
+constexpr c10::DispatchKeySet WRAPPER_KEYS({
+    DispatchKey::Python,
+    DispatchKey::Functionalize,
+    DispatchKey::Batched,
+    DispatchKey::FuncTorchBatched,
+    DispatchKey::FuncTorchGradWrapper,
+    DispatchKey::FuncTorchDynamicLayerFrontMode,
+});
+
+constexpr std::pair<ScalarType, nt_format> FORMATS[] = {
+    {ScalarType::Float, NT_FP32},
+    {ScalarType::Half, NT_FP16},
+    {ScalarType::BFloat16, NT_BF16},
+    {ScalarType::Long, NT_INT64},
+    {ScalarType::Bool, NT_BOOL},
+    {ScalarType::Double, NT_FP64},
+    {ScalarType::Int, NT_INT32},
+    {ScalarType::Short, NT_INT16},
+    {ScalarType::Char, NT_INT8},
+    {ScalarType::Byte, NT_UINT8},
+    {ScalarType::Float8_e4m3fn, NT_FP8_E4M3},
+    {ScalarType::Float8_e5m2, NT_FP8_E5M2},
+};
+
+inline nt_format format_of(ScalarType type)
+{
+    for (auto [known, format] : FORMATS) {
+        if (known == type)
+            return format;
+    }
+    return NT_NO_FORMAT;
+}
+
+inline const char *name_of(ScalarType type)
+{
+#define NT_NAME_OF_FORMAT(id, name, ...) name,
+    static const char *const names[] = {nullptr, NT_FORMATS(NT_NAME_OF_FORMAT)};
+    const char *name = names[format_of(type)];
+    return name ? name : c10::toString(type);
+}
+
+inline ScalarType type_of(const c10::TensorImpl &tensor)
+{
+    return c10::typeMetaToScalarType(tensor.dtype());
+}
+
+inline bool is_on(c10::DeviceType type, const c10::TensorImpl &tensor)
+{
+    return tensor.has_storage() && tensor.unsafe_storage().device_type() == type;
+}
+
+/* Not so for undefined, meta, fake, zero and empty tensors, nor for wrappers. A subclass may. */
+inline bool holds_data(const c10::TensorImpl &tensor)
+{
+    c10::DispatchKeySet keys = tensor.key_set();
+    if (keys.empty() || keys.has_any(WRAPPER_KEYS.remove(DispatchKey::Python)) ||
+        tensor._is_zerotensor() || tensor.has_symbolic_sizes_strides())
+        return false;
+    if (!tensor.has_storage())
+        return !keys.has(DispatchKey::Python) && !tensor.is_meta();
+    return !is_on(c10::kMeta, tensor) && tensor.unsafe_storage().data() && tensor.numel() > 0;
+}
+
+/* Why a tensor that holds data cannot be scanned; or null. */
+inline const char *obstacle_in(const c10::TensorImpl &tensor)
+{
+    if (tensor.is_nested())
+        return "a nested tensor";
+    if (!tensor.has_storage())
+        return "a sparse or opaque tensor";
+    if (!is_on(c10::kCPU, tensor) && !is_on(c10::kCUDA, tensor))
+        return "a tensor on a device that is neither the CPU nor CUDA";
+    if (format_of(c10::toRealValueType(type_of(tensor))) == NT_NO_FORMAT)
+        return "a tensor of an unknown format";
+    return nullptr;
+}
+
+inline bool is_plain(const c10::TensorImpl &tensor)
+{
+    return holds_data(tensor) && !obstacle_in(tensor);
+}
+
+/* The adapter does not link to CUDA, so that it builds with no toolkit. */
+inline void *current_stream(int device)
+{
+    using Getter = int32_t (*)(int32_t device, void **stream);
+    static const auto getter = [] {
+        void *library = dlopen("libtorch_cuda.so", RTLD_LAZY | RTLD_NOLOAD);
+        void *symbol = library ? dlsym(library, "aoti_torch_get_current_cuda_stream") : nullptr;
+        return reinterpret_cast<Getter>(symbol);
+    }();
+    void *stream = nullptr;
+    if (!getter || getter(device, &stream) != 0)
+        throw std::runtime_error("this PyTorch does not tell its current CUDA stream");
+    return stream;
+}
+
+struct Dimension {
+    int64_t size, stride;
+};
+using Dimensions = c10::SmallVector<Dimension, NT_OPERAND_RANK>;
+
+/* The same elements in as few dimensions as will do. */
+inline Dimensions merged(Dimensions dimensions)
+{
+    std::sort(dimensions.begin(), dimensions.end(),
+              [](Dimension a, Dimension b) { return a.stride > b.stride; });
+    Dimensions fewer;
+    for (Dimension next : dimensions) {
+        if (next.size == 1 || next.stride == 0)
+            continue;
+        if (!fewer.empty() && fewer.back().stride == next.size * next.stride)
+            fewer.back() = {fewer.back().size * next.size, next.stride};
+        else
+            fewer.push_back(next);
+    }
+    return fewer;
+}
+
+/* Fills in all that a plain tensor says of itself. False if it has too many dimensions. */
+inline bool describe_layout(const c10::TensorImpl &tensor, nt_tensor &described)
+{
+    int64_t parts = c10::isComplexType(type_of(tensor)) ? 2 : 1;
+    Dimensions dimensions;
+    auto sizes = tensor.sizes(), strides = tensor.strides();
+    for (size_t i = 0; i < sizes.size(); i++)
+        dimensions.push_back({sizes[i], strides[i] * parts});
+    if (parts > 1)
+        dimensions.push_back({parts, 1});
+    if (dimensions.size() > NT_OPERAND_RANK)
+        dimensions = merged(dimensions);
+    if (dimensions.size() > NT_OPERAND_RANK)
+        return false;
+
+    described.rank = dimensions.size();
+    for (size_t i = 0; i < dimensions.size(); i++) {
+        described.sizes[i] = dimensions[i].size;
+        described.strides[i] = dimensions[i].stride;
+    }
+    described.format = format_of(c10::toRealValueType(type_of(tensor)));
+    described.offset = tensor.storage_offset() * tensor.itemsize();
+    return true;
+}
+
+/* The const `data` is used, since asking for mutable data would end copy-on-write. */
+inline nt_storage describe_storage(const c10::Storage &storage, uint64_t id)
+{
+    int device = storage.device_type() == c10::kCUDA ? storage.device().index() : -1;
+    return {id, storage.data(), storage.nbytes(), device, is_shared(storage)};
+}
+
+/* From its first byte to its last. */
+inline uint64_t bytes_spanned(const c10::TensorImpl &tensor)
+{
+    int64_t last = 0;
+    auto sizes = tensor.sizes(), strides = tensor.strides();
+    for (size_t i = 0; i < sizes.size(); i++)
+        last += (sizes[i] - 1) * strides[i];
+    return (last + 1) * tensor.itemsize();
+}
+
+} // namespace nantrace
