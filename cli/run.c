@@ -23,6 +23,9 @@ static const char help[] =
     "      --steps A:B          also record these steps op by op, for `nantrace replay`;\n"
     "                           both are included, and either may be left out\n"
     "      --step-on GLOB       begin a step at each kernel or call whose name matches\n"
+    "      --first-step N       the program's own number for its first step, as on resuming;\n"
+    "                           that of Trainer, Lightning or DeepSpeed is found without it\n"
+    "      --no-pytorch         stay out of Python, and check only CUDA calls\n"
     "      --stop               end CMD and its descendants at the first fault\n"
     "      --error-exitcode N   exit with N on a fault, if CMD succeeded or was stopped\n"
     "  -h, --help               show this help\n"
@@ -34,6 +37,8 @@ enum {
     OPTION_MODE = FIRST_LONG_OPTION,
     OPTION_STEPS,
     OPTION_STEP_ON,
+    OPTION_FIRST_STEP,
+    OPTION_NO_PYTORCH,
     OPTION_STOP,
     OPTION_ERROR_EXITCODE,
 };
@@ -43,6 +48,8 @@ static const struct option options[] = {
     {"mode", required_argument, NULL, OPTION_MODE},
     {"steps", required_argument, NULL, OPTION_STEPS},
     {"step-on", required_argument, NULL, OPTION_STEP_ON},
+    {"first-step", required_argument, NULL, OPTION_FIRST_STEP},
+    {"no-pytorch", no_argument, NULL, OPTION_NO_PYTORCH},
     {"stop", no_argument, NULL, OPTION_STOP},
     {"error-exitcode", required_argument, NULL, OPTION_ERROR_EXITCODE},
     {"help", no_argument, NULL, 'h'},
@@ -58,6 +65,8 @@ struct request {
     const char *folder;
     const char *steps;
     const char *step_on;
+    const char *first_step;
+    bool no_pytorch;
     bool stop;
     int status_on_fault; /* 0 to keep the program's own */
 };
@@ -98,6 +107,15 @@ static void check_steps(const char *text)
         usage_error(&run_command, "--steps %s ends before it begins", text);
 }
 
+static void check_first_step(const char *text)
+{
+    const char *rest = text;
+    int64_t number = 0;
+    if (!read_number(&rest, &number) || *rest != '\0')
+        usage_error(&run_command, "--first-step takes a whole number such as 40000, not '%s'",
+                    text);
+}
+
 static struct request parse_request(int argc, char **argv)
 {
     static const struct syntax syntax = {&run_command, "+:ho:", options};
@@ -117,6 +135,13 @@ static struct request parse_request(int argc, char **argv)
             break;
         case OPTION_STEP_ON:
             request.step_on = optarg;
+            break;
+        case OPTION_FIRST_STEP:
+            check_first_step(optarg);
+            request.first_step = optarg;
+            break;
+        case OPTION_NO_PYTORCH:
+            request.no_pytorch = true;
             break;
         case OPTION_STOP:
             request.stop = true;
@@ -141,6 +166,10 @@ static void pass_options_to_tracer(const struct run *run)
         setenv("NANTRACE_STEPS", run->request.steps, true);
     if (run->request.step_on)
         setenv("NANTRACE_STEP_ON", run->request.step_on, true);
+    if (run->request.first_step)
+        setenv("NANTRACE_FIRST_STEP", run->request.first_step, true);
+    if (run->request.no_pytorch)
+        setenv("NANTRACE_PYTORCH", "0", true);
 }
 
 /* Returns 0 once the program runs, or else the exit status. */

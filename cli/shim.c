@@ -119,3 +119,9 @@ bool shim_preload(void)
     free(folder);
     return true;
 }
+
+bool shim_traces_pytorch(void)
+{
+    const char *setting = getenv("NANTRACE_PYTORCH");
+    return !setting || strcmp(setting, "0") != 0;
+}

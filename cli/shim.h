@@ -10,4 +10,7 @@ char *shim_path(void);
 /* Puts it at the head of our LD_PRELOAD, or says why it cannot. */
 bool shim_preload(void);
 
+/* False if our environment tells it to stay out of Python. */
+bool shim_traces_pytorch(void);
+
 #endif

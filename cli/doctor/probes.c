@@ -1,6 +1,7 @@
 /* Small programs with a known fault, or none. They open CUDA as a framework would, by dlopen(). */
 #include "cli/doctor/probes.h"
 
+#include "cli/doctor/python.h"
 #include "cli/options.h"
 #include "tracer/include/nantrace.h"
 
@@ -210,10 +211,18 @@ static void overflow_on_host(void)
 }
 
 const struct probe probes[] = {
-    {"host", overflow_on_host, "", "found an Inf planted in host memory"},
-    {"kernel", overflow_in_kernel, "nantrace_square", "found an fp16 overflow planted in a kernel"},
-    {"healthy-kernel", run_healthy_kernel, NULL, "found nothing wrong with its healthy twin"},
-    {"cublas", overflow_in_cublas, "cublasGemmEx", "found an fp16 overflow planted in a product"},
+    {"host", overflow_on_host, "", "found an Inf planted in host memory", NULL},
+    {"kernel", overflow_in_kernel, "nantrace_square", "found an fp16 overflow planted in a kernel",
+     NULL},
+    {"healthy-kernel", run_healthy_kernel, NULL, "found nothing wrong with its healthy twin", NULL},
+    {"cublas", overflow_in_cublas, "cublasGemmEx", "found an fp16 overflow planted in a product",
+     NULL},
+    {0},
+};
+
+const struct probe pytorch_probes[] = {
+    {"pytorch", NULL, "aten::mul", "found an fp16 overflow planted in CPU tensors", "cpu"},
+    {"pytorch-cuda", NULL, "aten::mul", "found the same in CUDA tensors", "cuda"},
     {0},
 };
 
@@ -226,10 +235,14 @@ static int probe_main(int argc, char **argv)
             return PASSED;
         }
     }
+    for (const struct probe *probe = pytorch_probes; argc >= 2 && probe->name; probe++) {
+        if (strcmp(probe->name, argv[1]) == 0)
+            run_python_probe(argv[2], probe->device);
+    }
     usage_error(&doctor_command, "probe takes the name of one of the doctor's checks");
 }
 
 const struct command probe_command = {
     "probe", NULL,
-    "Usage: nantrace probe NAME\nRuns the program behind one of the doctor's checks.\n",
+    "Usage: nantrace probe NAME [PYTHON]\nRuns the program behind one of the doctor's checks.\n",
     probe_main};

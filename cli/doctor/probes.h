@@ -15,8 +15,11 @@ struct probe {
     void (*run)(void);
     const char *culprit; /* part of the name of the op that must be blamed; NULL if it is healthy */
     const char *proof;   /* what passing shows */
+    const char *device;  /* in place of `run`: where the PyTorch probe puts its tensors */
 };
 
-extern const struct probe probes[]; /* ends with {NULL} */
+/* Each list ends with {NULL}. */
+extern const struct probe probes[];
+extern const struct probe pytorch_probes[];
 
 #endif

@@ -17,9 +17,10 @@
 #include <unistd.h>
 
 /* Starts the probe with its stdout on `output`. What the tracer says on stderr reaches the user. */
-static int spawn(const struct probe *probe, int output, pid_t *pid)
+static int spawn(const struct probe *probe, const char *python, int output, pid_t *pid)
 {
-    char *arguments[] = {"nantrace", (char *)probe_command.name, (char *)probe->name, NULL};
+    char *arguments[] = {"nantrace", (char *)probe_command.name, (char *)probe->name,
+                         (char *)python, NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
@@ -39,7 +40,7 @@ static char *read_last_line(int descriptor)
     return formatted("%s", line);
 }
 
-static enum outcome run_probe(const struct probe *probe, char **last_line)
+static enum outcome run_probe(const struct probe *probe, const char *python, char **last_line)
 {
     int output[2];
     if (pipe2(output, O_CLOEXEC) != 0) {
@@ -48,7 +49,7 @@ static enum outcome run_probe(const struct probe *probe, char **last_line)
     }
     signal(SIGCHLD, SIG_DFL); /* while it is ignored, a child's status is thrown away */
     pid_t pid;
-    int error = spawn(probe, output[1], &pid);
+    int error = spawn(probe, python, output[1], &pid);
     close(output[1]);
     *last_line = read_last_line(output[0]);
 
@@ -102,18 +103,19 @@ static char *complaint_about(const struct probe *probe, const char *folder)
     return complaint;
 }
 
-static enum outcome try_probe_in(const char *folder, const struct probe *probe, char **detail)
+static enum outcome try_probe_in(const char *folder, const struct probe *probe, const char *python,
+                                 char **detail)
 {
     setenv("NANTRACE_DIR", folder, true);
-    enum outcome outcome = run_probe(probe, detail);
+    enum outcome outcome = run_probe(probe, python, detail);
     if (outcome != PASSED)
         return outcome;
 
     char *setting = *detail;
     char *complaint = complaint_about(probe, folder);
     if (complaint) {
-        *detail = formatted("%s. For the whole report: nantrace run -- nantrace probe %s",
-                            complaint, probe->name);
+        *detail = formatted("%s. For the whole report: nantrace run -- nantrace probe %s %s",
+                            complaint, probe->name, python ? python : "");
         outcome = FAILED;
     } else {
         *detail = formatted("%s (%s)", probe->proof, setting);
@@ -131,7 +133,7 @@ static int remove_entry(const char *path, const struct stat *file, int type, str
     return remove(path);
 }
 
-enum outcome try_probe(const struct probe *probe, char **detail)
+enum outcome try_probe(const struct probe *probe, const char *python, char **detail)
 {
     const char *base = getenv("TMPDIR");
     if (!base || !*base)
@@ -140,7 +142,7 @@ enum outcome try_probe(const struct probe *probe, char **detail)
     enum outcome outcome = FAILED;
     char *folder = formatted("%s/nantrace-doctor-XXXXXX", base);
     if (mkdtemp(folder)) {
-        outcome = try_probe_in(folder, probe, detail);
+        outcome = try_probe_in(folder, probe, python, detail);
         nftw(folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
     } else {
         *detail = formatted("cannot make a folder in %s: %s. Set TMPDIR to one that can be written",

@@ -4,7 +4,8 @@
 
 #include "cli/doctor/probes.h"
 
-/* The shim must be in LD_PRELOAD. `detail` gets a line for the user, which the caller frees. */
-enum outcome try_probe(const struct probe *probe, char **detail);
+/* The shim must be in LD_PRELOAD. `python` is for a PyTorch probe, and may be NULL.
+ * `detail` gets a line for the user, which the caller frees. */
+enum outcome try_probe(const struct probe *probe, const char *python, char **detail);
 
 #endif

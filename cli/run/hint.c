@@ -1,6 +1,7 @@
 /* Guesses why the tracer saw nothing. */
 #include "cli/run/hint.h"
 
+#include "cli/shim.h"
 #include "cli/text.h"
 
 #include <dlfcn.h>
@@ -82,12 +83,15 @@ const char *why_unobserved(const char *program, char *const *command, int status
     if (is_statically_linked(program))
         return "The program is statically linked, so it cannot load the tracer. Link it without "
                "-static; a static CUDA runtime is fine.";
-    if (!dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL))
-        return "This machine has no CUDA driver (libcuda.so.1), so nothing ran on a GPU. Run it "
-               "where there is one; `nantrace doctor` checks a machine.";
     if (status != 0)
-        return "The program failed before it ran anything on a GPU. Mend that first; its own "
-               "output may say how.";
-    return "The program ran nothing on a GPU, or a launcher or container cleared LD_PRELOAD. Check "
-           "that it uses CUDA, and put `nantrace run` just before the program itself.";
+        return "The program failed before it ran a PyTorch op or anything on a GPU. Mend that "
+               "first; its own output may say how.";
+    if (!shim_traces_pytorch())
+        return "The program ran nothing on a GPU, and --no-pytorch or NANTRACE_PYTORCH=0 left its "
+               "CPU tensors out. Run it without that.";
+    if (!dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL))
+        return "The program ran no PyTorch op, and this machine has no CUDA driver (libcuda.so.1). "
+               "Run it where there is one; `nantrace doctor` checks a machine.";
+    return "The program ran no PyTorch op and ran nothing on a GPU, or a launcher or container "
+           "cleared LD_PRELOAD. Put `nantrace run` just before the program itself.";
 }

@@ -8,10 +8,16 @@ from command_line import has_cuda_driver
 LIBRARIES = {"tracer": "ok", "cJSON": "ok", "libunwind": "ok"}
 
 
+@pytest.fixture(autouse=True)
+def without_pytorch(monkeypatch):
+    """This machine's python3 may have one. Those checks are tested in tests/pytorch."""
+    monkeypatch.setenv("NANTRACE_PYTORCH", "0")
+
+
 def checks(result):
     """Each check's outcome, by its subject."""
     rows = [line.split() for line in result.stdout.splitlines()[:-1]]
-    return {subject: outcome for outcome, subject, *_ in rows}
+    return {subject: outcome for outcome, subject, *_ in rows if subject != "pytorch"}
 
 
 @pytest.mark.cuda

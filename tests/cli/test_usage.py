@@ -64,6 +64,7 @@ def test_each_command_has_help_and_the_manual_has_its_options(nantrace, root, co
         ("run --steps -1:2 true", "takes a range"),
         ("run --steps 1:99999999999999999999 true", "takes a range"),
         ("run --steps 5:4 true", "ends before it begins"),
+        ("run --first-step 4e4 true", "takes a whole number"),
         ("run --error-exitcode 0 true", "from 1 to 255"),
         ("run --error-exitcode 256 true", "from 1 to 255"),
         ("report --error-exitcode 3x", "from 1 to 255"),

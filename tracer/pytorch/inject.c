@@ -8,12 +8,14 @@
 
 #include "tracer/base/array.h"
 #include "tracer/core/tracer.h"
+#include "tracer/include/nantrace.h"
 #include "tracer/pytorch/bridge.h"
 #include "tracer/pytorch/cpython.h"
 
 #define BOOTSTRAP "nantrace_torch.bootstrap"
 
-extern const nt_bridge nantrace_bridge __attribute__((weak));
+extern const nt_bridge nantrace_bridge;
+extern const nantrace_api nantrace_api_v1;
 
 static char shim_path[PATH_MAX];
 
@@ -58,12 +60,34 @@ static py_object *shim_died(py_object *module, py_object *arguments)
     return pass_text(arguments, nantrace_bridge.died);
 }
 
+static py_object *shim_mark_step(py_object *module, py_object *arguments)
+{
+    (void)module;
+    long long number = 0;
+    if (!nt_python.PyArg_ParseTuple(arguments, "L", &number))
+        return NULL;
+    nantrace_api_v1.step(number);
+    return none();
+}
+
+static py_object *shim_pause(py_object *module, py_object *arguments)
+{
+    (void)module;
+    int paused = 0;
+    if (!nt_python.PyArg_ParseTuple(arguments, "p", &paused))
+        return NULL;
+    nantrace_bridge.pause(paused);
+    return none();
+}
+
 /* `_nantrace_shim`: what Python can ask of the shim even when there is no adapter. */
 static py_object *new_shim_module(void)
 {
     static py_method methods[] = {
         {"warn", shim_warn, PY_METH_VARARGS, NULL},
         {"died", shim_died, PY_METH_VARARGS, NULL},
+        {"mark_step", shim_mark_step, PY_METH_VARARGS, NULL},
+        {"pause", shim_pause, PY_METH_VARARGS, NULL},
         {0},
     };
     py_object *module = nt_python.PyModule_New("_nantrace_shim");
@@ -213,7 +237,7 @@ static bool find_shim(void)
 __attribute__((constructor)) static void inject(void)
 {
     int saved_errno = errno;
-    if (&nantrace_bridge && is_wanted() && nt_python_find() && find_shim())
+    if (is_wanted() && nt_python_find() && find_shim())
         nt_python.PySys_AddAuditHook(on_event, NULL);
     errno = saved_errno;
 }

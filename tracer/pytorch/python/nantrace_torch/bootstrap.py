@@ -26,7 +26,7 @@ LAST_RESORTS = {
 }
 
 shim = sys.modules["_nantrace_shim"]
-adapter: ModuleType | None = None
+trouble: str | None = None  # why there is no adapter
 _torch_seen = False
 _dead_pid = 0
 
@@ -68,7 +68,6 @@ def _on_torch_imported() -> None:
 
 
 def _attach(torch: ModuleType) -> None:
-    global adapter
     from . import build
 
     library = build.adapter_for(torch)
@@ -76,7 +75,6 @@ def _attach(torch: ModuleType) -> None:
         module = _load(ADAPTER, str(library))
         module.self_test()
     except Exception as error:
-        sys.modules.pop(ADAPTER, None)
         raise Unavailable(
             f"the adapter failed its self-test ({_describe(error)}); delete {library.parent}, "
             "and set CXX to a compiler like the one that built PyTorch"
@@ -85,10 +83,13 @@ def _attach(torch: ModuleType) -> None:
     from . import names, trainers
 
     module.attach(names, trainers.trainer_step)
-    adapter = module
+    sys.modules[ADAPTER] = module
 
 
 def _go_without(reason: str) -> None:
+    global trouble
+    trouble = reason
+    sys.modules.pop(ADAPTER, None)  # loading may have put it there
     shim.warn(_encode(f"PyTorch's ops are not checked, only CUDA calls: {reason}"))
 
 
@@ -116,7 +117,7 @@ def on_traceback_read(_event: object) -> None:
 
 def _died(error: BaseException) -> None:
     global _dead_pid
-    if adapter is not None and _dead_pid != os.getpid():
+    if ADAPTER in sys.modules and _dead_pid != os.getpid():
         _dead_pid = os.getpid()
         shim.died(_encode(_describe(error)))
 

@@ -66,10 +66,9 @@ def _identity(torch: ModuleType) -> Iterator[bytes]:
 def _attempt(command: list[str]) -> Iterator[bytes]:
     """What must change before a failed build is tried again: the command, or the `nantrace run`."""
     yield os.fsencode(shlex.join(command))
-    with (
-        suppress(KeyError, OSError),
-        open(Path(os.environ["NANTRACE_DIR"], "run.jsonl"), "rb") as run,
-    ):
+    trace = os.environ.get("NANTRACE_DIR", "")
+    yield os.fsencode(trace)
+    with suppress(OSError), open(os.path.join(trace, "run.jsonl"), "rb") as run:
         yield run.readline()
 
 
