@@ -22,7 +22,7 @@ gencode    = $(if $(2),$(foreach code,compute_$(1) $(2:%=sm_%),-gencode arch=com
 GENCODE   := $(call gencode,$(firstword $(OLD_ARCHS)),$(OLD_ARCHS)) $(call gencode,80,$(NEW_ARCHS))
 
 CHECK_DEVICE_SOURCES := kernels/check.cu $(wildcard kernels/*.cuh) \
-    $(addprefix kernels/,bits.h check.h format.h job.h stats.h view.h)
+    $(addprefix kernels/,bits.h check.h format.h job.h sample.h stats.h view.h)
 CHECK_NVCC_FLAGS := -std=c++17 -I. -Wno-deprecated-gpu-targets $(if $(WERROR),-Werror all-warnings)
 CHECK_FATBIN     := $(BUILD)/kernels/check.fatbin
 

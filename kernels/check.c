@@ -124,8 +124,8 @@ static uint64_t pack_job(const nt_check_job *job, nt_device_job *packed)
         .rank = (uint8_t)view->rank,
         .indirect = view->indirect,
     };
-    uint64_t rounds =
-        job->kind == NT_JOB_SCAN ? plan_rows(view, &packed->rows) : plan_parts(job, &packed->parts);
+    uint64_t rounds = nt_job_has_parts(job->kind) ? plan_parts(job, &packed->parts)
+                                                  : plan_rows(view, &packed->rows);
     return at_least(nt_divide_up(rounds, LEAST_ROUNDS_PER_WARP), 1);
 }
 

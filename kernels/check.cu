@@ -19,7 +19,7 @@ template <class Visit> DEVICE void with_float_format(unsigned format, Visit visi
 
 DEVICE WarpFindings run_job(const nt_device_job &job, nt_scratch *scratch, Crew crew)
 {
-    if (job.kind != NT_JOB_SCAN) {
+    if (nt_job_has_parts(job.kind)) {
         WarpFindings pooled;
         with_float_format(job.format, [&](auto format) {
             pooled = snapshot_or_compare<format.value>(job, scratch, crew);

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "kernels/sample.h"
 #include "kernels/stats.h"
 #include "kernels/view.h"
 
@@ -17,6 +18,7 @@
 
 typedef enum {
     NT_JOB_SCAN,     /* statistics */
+    NT_JOB_SAMPLE,   /* statistics, and a sample of one run of 16-bit elements */
     NT_JOB_SNAPSHOT, /* statistics, and a summary of each part, left in the scratch */
     NT_JOB_COMPARE,  /* statistics of the parts that differ from the snapshot, and the change */
 } nt_job_kind;
@@ -26,6 +28,7 @@ typedef struct {
     nt_stats stats;
     nt_change change;
     uint64_t ticket;
+    nt_sample sample; /* other kinds of job leave it as it is */
 } nt_check_result;
 
 typedef struct {

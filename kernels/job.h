@@ -80,6 +80,11 @@ typedef struct {
     nt_part_summary summaries[NT_SCRATCH_PARTS];
 } nt_scratch;
 
+NT_CONSTANT bool nt_job_has_parts(unsigned kind)
+{
+    return kind == NT_JOB_SNAPSHOT || kind == NT_JOB_COMPARE;
+}
+
 NT_CONSTANT uint64_t nt_divide_up(uint64_t dividend, uint64_t divisor)
 {
     return (dividend + divisor - 1) / divisor;

@@ -147,6 +147,16 @@ DEVICE void publish(const nt_device_job &job, nt_layout layout, const uint64_t *
     *static_cast<volatile uint64_t *>(&result->ticket) = job.ticket;
 }
 
+// A lane takes each element. The fence puts it before the ticket, which another lane stores.
+DEVICE void publish_sample(const nt_device_job &job, unsigned lane)
+{
+    static_assert(NT_SAMPLE_SIZE == NT_WARP);
+    auto *elements = reinterpret_cast<const uint16_t *>(job.address);
+    auto *result = reinterpret_cast<nt_check_result *>(job.result);
+    result->sample.bits[lane] = nt_sample_element(elements, job.run, lane);
+    __threadfence_system();
+}
+
 // Every thread of the job's blocks calls this once. None waits for another block.
 DEVICE void finish_job(const nt_device_job &job, nt_layout layout, nt_job_totals &totals,
                        WarpFindings findings)
@@ -166,6 +176,8 @@ DEVICE void finish_job(const nt_device_job &job, nt_layout layout, nt_job_totals
         return;
 
     by_warp[0][field] = findings.mine;
+    if (job.kind == NT_JOB_SAMPLE)
+        publish_sample(job, field);
     __syncwarp();
     if (field == 0)
         publish(job, layout, by_warp[0]);

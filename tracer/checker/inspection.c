@@ -3,6 +3,7 @@
 #include "kernels/host_scan.h"
 #include "tracer/checker/placement.h"
 #include "tracer/checker/results.h"
+#include "tracer/checker/samples.h"
 #include "tracer/core/known_scans.h"
 #include "tracer/core/lock.h"
 #include "tracer/core/tracer.h"
@@ -159,6 +160,8 @@ static nt_scan *scan_on_host(const nt_operand *operand)
     nt_view view = nt_operand_view(operand);
     if (scan)
         nt_host_scan(&view, &scan->stats);
+    if (scan && operand->wants_sample)
+        nt_sample_on_host(&view, scan);
     return scan;
 }
 
@@ -177,7 +180,8 @@ static void scan_operands(nt_inspection *inspection, nt_access side)
             *scan = scan_on_host(operand);
             continue;
         }
-        nt_check_job job = {.kind = NT_JOB_SCAN, .view = nt_operand_view(operand)};
+        nt_check_job job = {.kind = operand->wants_sample ? NT_JOB_SAMPLE : NT_JOB_SCAN,
+                            .view = nt_operand_view(operand)};
         if (nt_placement_is_compared(operand)) {
             job.kind = side == NT_READ ? NT_JOB_SNAPSHOT : NT_JOB_COMPARE;
             job.share = share++;

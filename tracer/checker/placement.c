@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tracer/base/map.h"
+#include "tracer/checker/samples.h"
 #include "tracer/core/known_scans.h"
 #include "tracer/core/regions.h"
 
@@ -110,6 +111,11 @@ static void place(nt_op *op, nt_operand *operand, const nt_stream *stream, unsig
     *snapshots += compared;
     if ((operand->access & NT_READ) && !compared && !operand->indirect)
         operand->before = nt_known_scan(buffer, &view);
+    operand->wants_sample = nt_sample_is_wanted(operand, &view);
+    if (operand->wants_sample && operand->before && !operand->before->has_sample) {
+        nt_scan_release(operand->before);
+        operand->before = NULL;
+    }
     operand->inherited = operand->before != NULL;
 }
 

@@ -71,6 +71,7 @@ nt_scan *nt_results_expect(nt_scratch *scratch, nt_check_job *job)
     scan->scratch = scratch;
     scan->slot = device->free_slots[--device->free_slot_count];
     scan->ticket = ++last_ticket;
+    scan->has_sample = job->kind == NT_JOB_SAMPLE;
     scratch->pending++;
 
     job->result = device->results_on_device + scan->slot * sizeof(nt_check_result);
@@ -105,6 +106,8 @@ static bool collect(nt_scan *scan, bool give_up)
     if (__atomic_load_n(&result->ticket, __ATOMIC_ACQUIRE) == scan->ticket) {
         scan->stats = result->stats;
         scan->change = result->change;
+        if (scan->has_sample)
+            scan->sample = result->sample;
         release_slot(scan);
     } else if (give_up) {
         /* The slot is never reused: the device may yet write to it. */

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "kernels/sample.h"
 #include "kernels/stats.h"
 #include "kernels/view.h"
 #include "tracer/base/ranges.h"
@@ -17,7 +18,8 @@ typedef struct {
     atomic_uint references;
     nt_stats stats;
     nt_change change;
-    bool lost;
+    nt_sample sample;
+    bool has_sample, lost;
 
     /* Where the device will put the result; NULL once it has been collected. */
     struct nt_scratch *scratch;
@@ -71,6 +73,7 @@ typedef struct {
     nt_scan *before, *after;
     bool inherited; /* `before` is an earlier op's scan */
     bool reachable; /* a check may read it */
+    bool wants_sample;
     struct nt_buffer *pinned;
 
     /* From the recorder. */
@@ -100,6 +103,7 @@ struct nt_op {
     nt_phase phase;       /* unless the source gave it */
     uint64_t fingerprint; /* of its site, and of the births behind it */
     unsigned generation;  /* the length of the longest chain of births that it keeps alive */
+    bool citable;         /* a `tally` or `positions` record may cite it, long after */
     bool numbered, lost, written, lineage_written;
 };
 

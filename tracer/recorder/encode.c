@@ -182,6 +182,7 @@ void nt_write_op(nt_file *file, nt_op *op, nt_need need)
     nt_json_put_flag(record, "raced", op->raced);
     nt_json_put_flag(record, "failed", op->failed);
     nt_json_put_flag(record, "pairwise", op->pairwise);
+    nt_json_put_flag(record, "citable", op->citable);
     nt_json_put_unless_empty(record, "scalars", encode_scalars(op));
     nt_json_put(record, "operands", operands);
     nt_file_write(file, record);

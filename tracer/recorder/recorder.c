@@ -36,6 +36,8 @@ static void record_op(nt_recording *recording, nt_op *op)
     nt_steps_enter(&recording->steps, op);
     nt_provenance_explain(&recording->provenance, op);
     nt_coverage_add(&recording->coverage, op);
+    nt_tallies_add(&recording->tallies, &recording->file, op);
+    nt_positions_follow(&recording->positions, &recording->file, op);
     nt_triggers_consider(recording, op);
     nt_provenance_apply(&recording->provenance, op);
 }
@@ -108,6 +110,7 @@ static bool record_event(nt_recording *recording, const nt_event *event, bool gi
         break;
     case NT_EVENT_FREE:
         nt_values_free_buffer(&recording->provenance.values, event->buffer);
+        nt_positions_forget(&recording->positions, event->buffer);
         break;
     case NT_EVENT_DEVICE:
         record_device(&recording->file, event->device);
@@ -132,6 +135,7 @@ static void end_file(nt_recording *recording)
         record_trouble(file, "no op matched --step-on; `nantrace replay` lists their names", false);
     nt_triggers_finish(recording);
     nt_history_write_all(&recording->history, file);
+    nt_tallies_write_all(&recording->tallies, file);
     write_coverage(recording);
 
     nt_json *record = nt_json_record("end");

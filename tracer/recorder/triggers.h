@@ -4,8 +4,10 @@
 
 #include "tracer/recorder/coverage.h"
 #include "tracer/recorder/lineage.h"
+#include "tracer/recorder/positions.h"
 #include "tracer/recorder/provenance.h"
 #include "tracer/recorder/steps.h"
+#include "tracer/recorder/tallies.h"
 
 /* All that the recorder knows. Only its own thread touches it. */
 typedef struct {
@@ -16,6 +18,8 @@ typedef struct {
     nt_provenance provenance;
     nt_coverage coverage;
     nt_hops hops;
+    nt_tallies tallies;
+    nt_positions positions;
     bool was_paused;
 
     nt_map shapes_seen, sightings, ways;

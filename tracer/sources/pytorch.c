@@ -1,6 +1,7 @@
 /* The shim's side of the bridge to the PyTorch adapter. */
 #include <stdlib.h>
 
+#include "tracer/checker/samples.h"
 #include "tracer/core/lock.h"
 #include "tracer/core/names.h"
 #include "tracer/core/regions.h"
@@ -179,6 +180,7 @@ static void bridge_declare(const nt_storage *storage, uint64_t offset, uint64_t 
 
 static void bridge_step(const int64_t *number)
 {
+    nt_samples_begin_step();
     if (nt_tracer_start())
         nt_queue_push(&(nt_event){.kind = NT_EVENT_STEP,
                                   .step = {number ? *number : 0, .numbered = number != NULL}});
