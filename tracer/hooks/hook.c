@@ -18,9 +18,6 @@
 #include "tracer/sources/memory.h"
 #include "tracer/sources/sync.h"
 
-/* The header makes this name mean its _v2, and both are hooked. */
-#undef cuGetProcAddress
-
 #define NOTHING ((void)0)
 
 #define NT_DRIVER_STATUS    CUresult

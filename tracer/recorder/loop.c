@@ -61,15 +61,35 @@ static nt_loop_head head_at(const nt_ops *ops, const nt_op *first)
     return best;
 }
 
-/* The loop's head is the earliest op whose site runs again from `begin` on. */
+/* Whether the site runs twice with no computing in between, as one does that uploads every tensor.
+ */
+static bool runs_in_bursts(const nt_ops *ops, const nt_site *site)
+{
+    bool idle_since_last = false;
+    nt_array_each(op, ops) {
+        if (computes(*op))
+            idle_since_last = false;
+        else if ((*op)->site == site && idle_since_last)
+            return true;
+        else if ((*op)->site == site)
+            idle_since_last = true;
+    }
+    return false;
+}
+
+/* The loop's head is the earliest op whose site runs again from `begin` on, and could begin a step.
+ */
 static bool find_head(const nt_ops *ops, size_t begin, nt_loop_head *head)
 {
     nt_map in_loop = {0};
     for (size_t i = begin; i < ops->count; i++)
         nt_map_add(&in_loop, ops->items[i]->site->id);
     size_t first = 0;
-    while (first < begin && !nt_map_get(&in_loop, ops->items[first]->site->id))
-        first++;
+    for (; first < begin; first++) {
+        const nt_site *site = ops->items[first]->site;
+        if (nt_map_remove(&in_loop, site->id) && !runs_in_bursts(ops, site))
+            break;
+    }
     nt_map_clear(&in_loop, NULL);
     if (first == begin)
         return false;

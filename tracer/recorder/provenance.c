@@ -158,10 +158,25 @@ static void note_if_unwritten(nt_carry *carry, const search *wanted)
     carry->unwritten = !wanted->input->in_storage;
 }
 
+/* What a copy brought was never scanned. So a later write through an array of pointers, which was
+ * seen to hold this kind, is the likelier source. */
+static bool is_likelier_than_a_copy(const nt_value *unplaced, const search *wanted)
+{
+    const nt_value *there = newest_at(wanted->contents, wanted->bad.begin);
+    return unplaced->op && unplaced->operand->format == wanted->input->format && there &&
+           there->op->site->source == NT_SOURCE_COPY && !there->operand->after &&
+           there->op->id < unplaced->op->id;
+}
+
 /* False if the kind is stale: within what a kernel was taken to read, but not of its tensor. */
 static bool trace_kind(nt_carry *carry, const search *wanted)
 {
     const nt_operand *input = wanted->input;
+    const nt_value *unplaced = &wanted->provenance->last_unplaced[wanted->kind];
+    if (is_likelier_than_a_copy(unplaced, wanted)) {
+        nt_carry_add_writer(carry, wanted->kind, unplaced->op, unplaced->operand);
+        carry->doubtful = true;
+    }
     add_holders(carry, wanted, true);
     add_holders(carry, wanted, false);
     if (carry->writer_count)

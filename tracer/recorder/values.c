@@ -76,8 +76,11 @@ static bool survives(const nt_value *old, const nt_operand *operand)
 {
     if (!operand->inferred)
         return false;
-    nt_kinds present = operand->after->change.kept | nt_stats_kinds(&operand->after->stats);
-    nt_kinds left = operand->after->change.kept | (present & ~operand->wrote);
+    const nt_scan *after = operand->after;
+    bool changed_throughout = after->stats.elements >= after->change.end - after->change.begin;
+    nt_kinds left = nt_stats_kinds(&after->stats) & ~operand->wrote;
+    if (!changed_throughout)
+        left |= after->change.kept;
     if (old->operand->after)
         return old->operand->wrote & left;
     return left && !old->operand->unscanned;

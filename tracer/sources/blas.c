@@ -51,6 +51,9 @@ void nt_blas_gemm(nt_call *call, const nt_gemm *gemm)
         nt_blas_add_matrix(op, "C", NT_UPDATE, gemm->c,
                            stored_shape(gemm, CUBLAS_OP_N, gemm->m, gemm->n), beta);
     }
+    /* cuBLAS may refuse such a call without following its pointers, so neither may a check. */
+    if (gemm->batching == NT_BATCH_POINTERS && (op->why_unchecked || gemm->k < 0))
+        op->operands.count = 0;
     nt_inspection_before(&call->inspection);
 }
 
