@@ -30,11 +30,16 @@ $(BUILD)/bench/device-scan: $(BENCH_OBJECTS) $(DEVICE_OBJECTS) \
 # What follows must stay below every addition to the two lists.
 TEST_PROGRAMS += $(BENCHMARKS) $(GPU_BENCHMARKS)
 
+PYTORCH_BENCHMARK := tests/bench/pytorch_ops.py $(BUILD)/bin/nantrace
+
 .PHONY: bench
-bench: $(BENCHMARKS) $(GPU_BENCHMARKS) ## measure speed, each figure against its baseline
+bench: all $(BENCHMARKS) $(GPU_BENCHMARKS) ## measure speed, each figure against its baseline
 	@set -e; for program in $(BENCHMARKS); do $$program; done
+	@tests/python cpu $(PYTORCH_BENCHMARK)
 	@set -e; if $(if $(REHEARSE),false,tests/setup/has-gpu); then \
 	    for program in $(GPU_BENCHMARKS); do $$program; done; \
+	    tests/python cuda $(PYTORCH_BENCHMARK) --device cuda; \
 	else \
 	    for program in $(GPU_BENCHMARKS); do tests/sim/run $$program --rehearse; done; \
+	    tests/sim/run tests/python cuda $(PYTORCH_BENCHMARK) --device cuda --rehearse; \
 	fi
