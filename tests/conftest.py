@@ -1,9 +1,12 @@
 """What every suite shares: where things are, and whether the GPU is simulated or real."""
 
+import functools
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
+from command_line import Nantrace
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -57,3 +60,28 @@ def on_gpu(real_gpu):
     """`on_gpu([program, *arguments])` is the command that runs it on the GPU in use."""
     prefix = [] if real_gpu else [ROOT / "tests/sim/run"]
     return lambda command: [str(word) for word in (*prefix, *command)]
+
+
+@pytest.fixture
+def nantrace(build, tmp_path):
+    """The command under test, working in the test's own folder."""
+    return Nantrace(build / "bin/nantrace", tmp_path)
+
+
+@pytest.fixture(scope="session")
+def python():
+    """`python("cpu")` is the interpreter of that environment of tests/python."""
+
+    @functools.cache
+    def find(environment):
+        command = [ROOT / "tests/python", environment, "-c", "import sys; print(sys.executable)"]
+        return subprocess.check_output(command, text=True).strip()
+
+    return find
+
+
+@pytest.fixture(autouse=True)
+def plain_pythons(monkeypatch):
+    """Only the pinned packages, and one thread each, since the tests run side by side."""
+    monkeypatch.setenv("PYTHONNOUSERSITE", "1")
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")

@@ -7,11 +7,6 @@ from command_line import Nantrace
 
 
 @pytest.fixture
-def nantrace(build, tmp_path):
-    return Nantrace(build / "bin/nantrace", tmp_path)
-
-
-@pytest.fixture
 def actor(build):
     return build / "tests/cli/actor"
 

@@ -4,12 +4,7 @@ import os
 import subprocess
 
 import pytest
-from command_line import PATIENCE, Nantrace
-
-
-@pytest.fixture
-def nantrace(build, tmp_path):
-    return Nantrace(build / "bin/nantrace", tmp_path)
+from command_line import PATIENCE
 
 
 @pytest.fixture
