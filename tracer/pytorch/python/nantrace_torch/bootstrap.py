@@ -93,12 +93,21 @@ def _go_without(reason: str) -> None:
     shim.warn(_encode(f"PyTorch's ops are not checked, only CUDA calls: {reason}"))
 
 
+class _OwnModuleFinder:
+    """Finds the `nantrace` module that lies beside the shim, and then leaves sys.meta_path."""
+
+    def find_spec(self, name: str, *_where: object) -> ModuleSpec | None:
+        if name != "nantrace":
+            return None
+        sys.meta_path.remove(self)
+        return importlib.util.spec_from_file_location(name, HOME / "python/nantrace/__init__.py")
+
+
 def on_nantrace_import(_event: object) -> None:
     """Supplies the `nantrace` module, unless the program has a copy. A mere folder is no copy."""
     own = importlib.util.find_spec("nantrace")
     if own is None or own.origin is None:
-        with _no_bytecode():
-            sys.modules["nantrace"] = _load("nantrace", str(HOME / "python/nantrace/__init__.py"))
+        sys.meta_path.insert(0, _OwnModuleFinder())
 
 
 def on_uncaught(event: tuple[Any, ...]) -> None:
