@@ -1,4 +1,5 @@
 /* `nantrace report`: the findings of a trace. */
+#include "cli/fail_on.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/trace.h"
@@ -10,9 +11,10 @@ static const char help[] =
     "Reports the findings of the trace in DIR, by default " DEFAULT_TRACE_FOLDER
     ". It needs no GPU.\n"
     "\n"
-    "      --format text|json   text by default\n"
+    "      --format FORMAT      text (the default) or json; for CI, junit, markdown, or\n"
+    "                           github (annotations)\n"
     "  -o, --output FILE        write to FILE, not to stdout\n"
-    "      --error-exitcode N   exit with N if there is a fault\n"
+    "      --error-exitcode N   exit with N if there is a fault\n" FAIL_ON_HELP
     "  -h, --help               show this help\n"
     "\n"
     "Exit status: 0, or N on a fault; 2 if the trace cannot be read or FILE cannot be written.\n";
@@ -20,12 +22,14 @@ static const char help[] =
 enum {
     OPTION_FORMAT = FIRST_LONG_OPTION,
     OPTION_ERROR_EXITCODE,
+    OPTION_FAIL_ON,
 };
 
 static const struct option options[] = {
     {"format", required_argument, NULL, OPTION_FORMAT},
     {"output", required_argument, NULL, 'o'},
     {"error-exitcode", required_argument, NULL, OPTION_ERROR_EXITCODE},
+    {"fail-on", required_argument, NULL, OPTION_FAIL_ON},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -35,12 +39,11 @@ struct request {
     const char *file;
     const nt_renderer *renderer;
     int status_on_fault;
+    unsigned fail_on;
 };
 
 static _Noreturn void refuse_format(const char *name)
 {
-    static const char *const planned[] = {"html", "junit", "markdown", NULL};
-
     char *choices = formatted("%s", nt_renderers[0].name);
     for (const nt_renderer *renderer = nt_renderers + 1; renderer->name; renderer++) {
         char *longer =
@@ -48,9 +51,6 @@ static _Noreturn void refuse_format(const char *name)
         free(choices);
         choices = longer;
     }
-    if (is_one_of(name, planned))
-        usage_error(&report_command, "--format %s is not available in this version; use %s", name,
-                    choices);
     usage_error(&report_command, "there is no format '%s'; use %s", name, choices);
 }
 
@@ -72,8 +72,13 @@ static struct request parse_request(int argc, char **argv)
         case OPTION_ERROR_EXITCODE:
             request.status_on_fault = parse_exit_code(&report_command, optarg);
             break;
+        case OPTION_FAIL_ON:
+            request.fail_on |= parse_fail_on(&report_command, optarg);
+            break;
         }
     }
+    if (request.fail_on && request.status_on_fault == 0)
+        request.status_on_fault = EXIT_FAILURE;
     request.folder = parse_trace_folder(&report_command, argc, argv);
     return request;
 }
@@ -97,12 +102,13 @@ static int report_main(int argc, char **argv)
         return EXIT_TROUBLE;
     }
 
-    int status = nt_report_verdict(report) == NT_FAULT ? request.status_on_fault : EXIT_SUCCESS;
+    nt_report_fail_on(report, request.fail_on);
+    int status = report_fails(report, request.fail_on) ? request.status_on_fault : EXIT_SUCCESS;
     if (!write_report(report, &request))
         status = EXIT_TROUBLE;
     nt_report_close(report);
     return status;
 }
 
-const struct command report_command = {"report", "give a trace's findings, as text or JSON", help,
-                                       report_main};
+const struct command report_command = {"report", "give a trace's findings, for people or for CI",
+                                       help, report_main};

@@ -1,4 +1,5 @@
 /* `nantrace run`: starts a program under the tracer, and follows its trace. */
+#include "cli/fail_on.h"
 #include "cli/options.h"
 #include "cli/run/child.h"
 #include "cli/run/folder.h"
@@ -27,8 +28,8 @@ static const char help[] =
     "                           that of Trainer, Lightning or DeepSpeed is found without it\n"
     "      --no-pytorch         stay out of Python, and check only CUDA calls\n"
     "      --stop               end CMD and its descendants at the first fault\n"
-    "      --error-exitcode N   exit with N on a fault, if CMD succeeded or was stopped\n"
-    "  -h, --help               show this help\n"
+    "      --error-exitcode N   exit with N on a fault, if CMD succeeded or was "
+    "stopped\n" FAIL_ON_HELP "  -h, --help               show this help\n"
     "\n"
     "Exit status: CMD's status or signal; on a fault, N, or 1 under --stop alone;\n"
     "127 if there is no CMD; 126 if it cannot run; 2 if the trace cannot be written.\n";
@@ -41,6 +42,7 @@ enum {
     OPTION_NO_PYTORCH,
     OPTION_STOP,
     OPTION_ERROR_EXITCODE,
+    OPTION_FAIL_ON,
 };
 
 static const struct option options[] = {
@@ -52,6 +54,7 @@ static const struct option options[] = {
     {"no-pytorch", no_argument, NULL, OPTION_NO_PYTORCH},
     {"stop", no_argument, NULL, OPTION_STOP},
     {"error-exitcode", required_argument, NULL, OPTION_ERROR_EXITCODE},
+    {"fail-on", required_argument, NULL, OPTION_FAIL_ON},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -69,6 +72,7 @@ struct request {
     bool no_pytorch;
     bool stop;
     int status_on_fault; /* 0 to keep the program's own */
+    unsigned fail_on;
 };
 
 struct run {
@@ -149,11 +153,14 @@ static struct request parse_request(int argc, char **argv)
         case OPTION_ERROR_EXITCODE:
             request.status_on_fault = parse_exit_code(&run_command, optarg);
             break;
+        case OPTION_FAIL_ON:
+            request.fail_on |= parse_fail_on(&run_command, optarg);
+            break;
         }
     }
     if (optind == argc)
         usage_error(&run_command, "run needs a command, as in `nantrace run -- python train.py`");
-    if (request.stop && request.status_on_fault == 0)
+    if ((request.stop || request.fail_on) && request.status_on_fault == 0)
         request.status_on_fault = EXIT_FAILURE;
     request.command = argv + optind;
     return request;
@@ -255,10 +262,10 @@ static void summarize(struct run *run)
     nt_error error;
     if (run->report && !nt_report_finish(run->report, &error))
         stop_following(run, &error);
+    run->faulted |= report_fails(run->report, run->request.fail_on);
     if (!run->report)
         return;
 
-    run->faulted |= nt_report_verdict(run->report) == NT_FAULT;
     if (!nt_report_save_symbols(run->report, &error))
         say("%s", error.message);
     nt_render_summary(run->report, stderr);

@@ -14,6 +14,7 @@ struct nt_report {
     nt_trace *trace;
     nt_findings found;
     NT_LIST(nt_gap) gaps; /* once finished */
+    unsigned fail_on;     /* as for nt_verdict_fails() */
     bool finished;
 };
 

@@ -46,6 +46,16 @@ void nt_report_close(nt_report *report);
 nt_verdict nt_report_verdict(const nt_report *report);
 const char *nt_verdict_name(nt_verdict verdict);
 
+/* Whether a verdict should fail a job. A fault or a crash always does; `also` is a set of other
+ * verdicts, with bit `1 << verdict` for each. */
+static inline bool nt_verdict_fails(nt_verdict verdict, unsigned also)
+{
+    return verdict == NT_FAULT || verdict == NT_CRASH || (also >> verdict & 1);
+}
+
+/* Has the formats for CI show this set of verdicts as failures too. */
+void nt_report_fail_on(nt_report *report, unsigned also);
+
 /* The next fault that this function has not yet returned, or NULL. The report owns it. */
 const nt_finding *nt_report_next_alert(nt_report *report);
 

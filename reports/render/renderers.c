@@ -2,9 +2,8 @@
 #include "reports/render/renderers.h"
 
 const nt_renderer nt_renderers[] = {
-    {"text", nt_render_text},
-    {"json", nt_render_json},
-    {NULL, NULL},
+    {"text", nt_render_text},         {"json", nt_render_json},     {"junit", nt_render_junit},
+    {"markdown", nt_render_markdown}, {"github", nt_render_github}, {NULL, NULL},
 };
 
 const nt_renderer *nt_renderer_named(const char *name)
@@ -14,4 +13,9 @@ const nt_renderer *nt_renderer_named(const char *name)
             return renderer;
     }
     return NULL;
+}
+
+void nt_report_fail_on(nt_report *report, unsigned also)
+{
+    report->fail_on = also;
 }

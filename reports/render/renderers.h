@@ -7,6 +7,9 @@
 
 void nt_render_text(nt_report *report, FILE *out);
 void nt_render_json(nt_report *report, FILE *out);
+void nt_render_junit(nt_report *report, FILE *out);
+void nt_render_markdown(nt_report *report, FILE *out);
+void nt_render_github(nt_report *report, FILE *out);
 
 /* In finding.c. */
 void nt_print_verdict(const nt_page *page, nt_verdict verdict);

@@ -162,6 +162,20 @@ def test_error_exitcode_is_for_a_fault_in_a_program_that_succeeded(nantrace, act
     assert nantrace("run", "--error-exitcode", "9", actor, *script.split()).returncode == status
 
 
+@pytest.mark.parametrize(
+    ("verdicts", "script", "status"),
+    [
+        ("fault", "fault", 1),
+        ("warning,unobserved", "healthy", 0),
+        ("warning", "exit 0", 0),
+        ("unobserved", "exit 0", 1),
+        ("unobserved", "exit 3", 3),
+    ],
+)
+def test_fail_on_chooses_the_verdicts_that_fail(nantrace, actor, verdicts, script, status):
+    assert nantrace("run", "--fail-on", verdicts, actor, *script.split()).returncode == status
+
+
 def test_a_trace_that_turns_unreadable_does_not_end_the_program(nantrace):
     script = """echo '{"type":"process","version":99}' >$NANTRACE_DIR/a-1.jsonl; read _; exit 5"""
     with nantrace.start("run", "sh", "-c", script) as run:

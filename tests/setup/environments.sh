@@ -31,6 +31,10 @@ pip[nvdisasm]="nvidia-cuda-nvdisasm==13.5.37"
 
 pip[tools]="pytest==9.2.0 pytest-xdist==3.9.0 jsonschema==4.26.0 ruff==0.17.8 mypy==2.5.0"
 
+# Drives the system's Chromium, for the HTML report. Like `tools`, it is of the system's Python, so
+# the tests can import from it.
+pip[browser]="playwright==1.66.1"
+
 # Versions of clang-format and clang-tidy disagree. This one is for systems that do not package it.
 conda[clang]="clang-tools=14.0.6 clang=14.0.6"
 
