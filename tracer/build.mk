@@ -22,4 +22,14 @@ $(BUILD)/include/nantrace.h: tracer/include/nantrace.h
 
 all: $(SHIM) $(BUILD)/include/nantrace.h
 
+UNIT_TESTS += containers kernel_names regions order loop
+containers_SOURCES   := $(addprefix tracer/base/,array.c map.c ranges.c)
+kernel_names_SOURCES := tracer/base/demangle.c tracer/sources/signature.c \
+                        tracer/recorder/step_glob.c $(FORMAT_SOURCES)
+kernel_names_LIBS    := -liberty
+TRACER_OP_SOURCES    := $(containers_SOURCES) tracer/core/op.c kernels/view.c $(FORMAT_SOURCES)
+regions_SOURCES      := $(TRACER_OP_SOURCES) tracer/core/regions.c
+order_SOURCES        := $(TRACER_OP_SOURCES) tracer/checker/order.c
+loop_SOURCES         := $(TRACER_OP_SOURCES) tracer/recorder/loop.c
+
 include tracer/pytorch/build.mk
