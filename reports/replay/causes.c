@@ -68,7 +68,7 @@ static const rule rules[] = {
     {KERNEL, NT_OVERFLOW, nt_input_is_near_limit, OVERFLOWED, SCALE_DOWN},
     {KERNEL, NT_OVERFLOW, nt_run_up_is_rising, OVERFLOWED, SCALE_DOWN},
     {KERNEL, NT_OVERFLOW, nt_factors_can_reach_limit, OVERFLOWED, SCALE_DOWN},
-    {KERNEL, NT_OVERFLOW, nt_sum_can_reach_limit, OVERFLOWED,
+    {ANY_OP, NT_OVERFLOW, nt_sum_can_reach_limit, OVERFLOWED,
      "divide before summing rather than after{or wider}"},
     {ANY_OP, NT_INVALID, nt_read_a_meant_inf, "made {kinds} of a mask", MIND_THE_MASK},
     {KERNEL, NT_DIVIDE_BY_ZERO, nt_input_has_zeros, "divided by zero",
@@ -135,6 +135,15 @@ static nt_phrase fill_in(const char *pattern, const nt_subject *subject)
     return phrase;
 }
 
+/* An operand in which non-finite values gave way to finite ones was written, and not read. */
+static bool was_written_over(const nt_operand *operand, nt_kind kind)
+{
+    if (!operand->after)
+        return false;
+    const nt_stats *before = &operand->before->stats, *after = &operand->after->stats;
+    return after->elements - after->non_finite[kind] > before->elements - before->non_finite[kind];
+}
+
 static void doubt_inputs(const nt_origin *origin, nt_phrase *doubt)
 {
     for (size_t i = 0; i < origin->op->operands.count; i++) {
@@ -144,7 +153,7 @@ static void doubt_inputs(const nt_origin *origin, nt_phrase *doubt)
             continue;
         if (!input->before)
             nt_add(doubt, "; ", "its input %s was not checked", nt_operand_label(input));
-        else if (input->stale & NT_KIND(origin->kind))
+        else if (input->stale & NT_KIND(origin->kind) && !was_written_over(input, origin->kind))
             nt_add(doubt, "; ", "%s lay in the memory of %s, past what seemed to be its end",
                    nt_say_kinds(NT_KIND(origin->kind)).text, nt_operand_label(input));
     }

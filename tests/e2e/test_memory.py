@@ -60,6 +60,13 @@ def test_a_fault_before_an_illegal_access_is_still_reported(scenario):
     scenario("memory illegal_access fault").fault(SQUARE)
 
 
+@pytest.mark.simulator  # a real driver may load libraries of its own
+def test_the_first_op_keeps_a_pending_loader_error(scenario):
+    assert scenario("memory first_op_with_a_loader_error_pending healthy").printed("pending") == [
+        "1"
+    ]
+
+
 @pytest.mark.simulator
 @pytest.mark.parametrize(
     "call",

@@ -130,7 +130,9 @@ def test_a_check_follows_the_work_in_its_stream(twins):
 def test_a_check_of_host_memory_needs_no_gpu(trace, build):
     command = [build / "tests/e2e/steps", "checked_on_the_host"]
     trace([*command, "healthy"]).assert_clean()
-    trace([*command, "fault"]).fault("nantrace_check", "bad-input")
+    fault = trace([*command, "fault"]).report["first"]
+    assert (fault["severity"], fault["op"]) == ("fault", "nantrace_check")
+    assert bad_operand(fault)["before"]["first_bad"] == [37]
 
 
 def test_a_forgotten_tensor_has_no_role(twins):

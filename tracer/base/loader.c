@@ -20,50 +20,84 @@ nt_dlsym_function *nt_real_dlsym(void)
     return real;
 }
 
-static void *without_error(void *result)
+/* Any call to the loader wipes the error that the program has yet to ask for. Only a failure can
+ * set one, so the text is carried over as the name of a symbol that does not exist. */
+typedef struct {
+    char text[512];
+} pending_error;
+
+#define CARRIED "(earlier error) "
+
+static void take_error(pending_error *error)
 {
-    if (!result)
-        dlerror();
+    const char *message = dlerror();
+    const char *carried = message ? strstr(message, CARRIED) : NULL;
+    error->text[0] = '\0';
+    if (message)
+        snprintf(error->text, sizeof error->text, "%s%s", carried ? "" : CARRIED,
+                 carried ? carried : message);
+}
+
+static void *restore_error(const pending_error *error, void *result)
+{
+    dlerror();
+    if (error->text[0])
+        nt_real_dlsym()(RTLD_DEFAULT, error->text);
     return result;
 }
 
 void *nt_loader_symbol(void *handle, const char *name)
 {
-    return without_error(nt_real_dlsym()(handle, name));
+    pending_error error;
+    take_error(&error);
+    return restore_error(&error, nt_real_dlsym()(handle, name));
+}
+
+static void *open_library(const char *soname, int flags)
+{
+    pending_error error;
+    take_error(&error);
+    return restore_error(&error, dlopen(soname, flags));
 }
 
 void *nt_loader_loaded(const char *soname)
 {
-    return without_error(dlopen(soname, RTLD_LAZY | RTLD_NOLOAD));
+    return open_library(soname, RTLD_LAZY | RTLD_NOLOAD);
 }
 
 void *nt_loader_private(const char *soname)
 {
-    return without_error(dlopen(soname, RTLD_NOW | RTLD_LOCAL));
+    return open_library(soname, RTLD_NOW | RTLD_LOCAL);
 }
 
 typedef struct {
-    ElfW(Addr) address;
+    const void *address;
     struct dl_phdr_info *object;
 } object_search;
+
+bool nt_loader_holds(const struct dl_phdr_info *object, const void *address)
+{
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        ElfW(Addr) offset = (ElfW(Addr))address - object->dlpi_addr - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && offset < segment->p_memsz)
+            return true;
+    }
+    return false;
+}
 
 static int match_object(struct dl_phdr_info *object, size_t size, void *data)
 {
     object_search *search = data;
-    for (int i = 0; i < object->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-        ElfW(Addr) offset = search->address - object->dlpi_addr - segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && offset < segment->p_memsz) {
-            memcpy(search->object, object, size < sizeof *object ? size : sizeof *object);
-            return 1;
-        }
-    }
-    return 0;
+    if (!nt_loader_holds(object, search->address))
+        return 0;
+    memcpy(search->object, object, size < sizeof *object ? size : sizeof *object);
+    return 1;
 }
 
 bool nt_loader_object_at(const void *address, struct dl_phdr_info *object)
 {
-    return dl_iterate_phdr(match_object, &(object_search){(ElfW(Addr))address, object});
+    return dl_iterate_phdr(match_object, &(object_search){address, object});
 }
 
 static const ElfW(Dyn) * dynamic_section(const struct dl_phdr_info *object)

@@ -1,7 +1,8 @@
 /* The dynamic loader, without our own dlsym hook in the way.
  *
  * The loader has a lock of its own, and calls constructors that reach our hooks while it holds it.
- * So none of these may be called under a lock of ours. None leaves an error for dlerror(). */
+ * So none of these may be called under a lock of ours. None leaves an error for dlerror(), and
+ * one that was pending stays so, with some words in front. */
 #ifndef NT_LOADER_H
 #define NT_LOADER_H
 
@@ -24,6 +25,9 @@ void *nt_loader_private(const char *soname);
 
 /* The executable or library whose memory holds `address`. */
 bool nt_loader_object_at(const void *address, struct dl_phdr_info *object);
+
+/* Takes no lock, and so may be called anywhere. */
+bool nt_loader_holds(const struct dl_phdr_info *object, const void *address);
 
 /* The first library that `object` was linked against whose soname starts with `prefix`. */
 const char *nt_loader_dependency(const struct dl_phdr_info *object, const char *prefix);

@@ -155,6 +155,9 @@ static void settle_access(const nt_op *op, nt_operand *operand)
         discard(&operand->after);
         operand->access = NT_READ;
     }
+    /* The program reads managed and pinned memory with no call. */
+    if (operand->after && operand->host_writable && !operand->in_storage)
+        operand->read_back |= nt_stats_kinds(&operand->after->stats) != 0;
 }
 
 bool nt_results_collect(nt_op *op, bool give_up)

@@ -18,9 +18,12 @@ typedef int backtrace_function(void **addresses, int size);
 
 static backtrace_function *_Atomic unwind;
 static nt_map sites, objects;
+static struct dl_phdr_info python; /* the interpreter, if there is one */
 
 bool nt_site_load_unwinder(void)
 {
+    nt_loader_object_at(nt_loader_symbol(RTLD_DEFAULT, "Py_IsInitialized"), &python);
+
     /* Linked in the usual way, libunwind would take over the program's C++ exceptions. */
     void *library = nt_loader_private("libunwind.so.8");
     if (library)
@@ -107,13 +110,23 @@ static const nt_site *site_of(nt_source source, const char *name, void *const *s
     return site ? publish(key, site) : NULL;
 }
 
+/* The interpreter's frames tell nothing, and change as it specialises code that runs again. */
+static int depth_below_python(void *const *stack, int depth)
+{
+    int below = 0;
+    while (below < depth && !nt_loader_holds(&python, stack[below]))
+        below++;
+    return below ? below : depth;
+}
+
 const nt_site *nt_site_here(nt_source source, const char *name, const void *caller)
 {
     void *stack[MAX_FRAMES];
     int depth = unwind ? unwind(stack, MAX_FRAMES) : 0;
     for (int ours = 0; ours < depth; ours++) {
         if (stack[ours] == caller)
-            return site_of(source, name, stack + ours, depth - ours);
+            return site_of(source, name, stack + ours,
+                           depth_below_python(stack + ours, depth - ours));
     }
     stack[0] = (void *)caller;
     return site_of(source, name, stack, 1);

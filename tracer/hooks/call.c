@@ -75,5 +75,7 @@ void nt_call_unchecked(nt_call *call, nt_source source, CUstream handle, const c
         return;
     nt_op_unchecked(op, why);
     op->writes_anywhere = true;
+    /* A value that no other op was seen to write is put down to this operand. */
+    nt_op_add(op, &(nt_operand){.arg = "memory", .access = NT_WRITE, .inferred = true});
     nt_inspection_before(&call->inspection);
 }

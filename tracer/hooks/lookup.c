@@ -47,6 +47,17 @@ static void *dlsym_of_hooked(void *handle, const char *symbol)
     return found ? wrap(hook, found) : NULL;
 }
 
+/* A library that is running stays loaded, so its handle lasts without a reference of ours. */
+static void *library_holding(const void *address)
+{
+    struct dl_phdr_info object;
+    bool is_library = nt_loader_object_at(address, &object) && object.dlpi_name[0];
+    void *library = is_library ? nt_loader_loaded(object.dlpi_name) : NULL;
+    if (library)
+        dlclose(library);
+    return library;
+}
+
 /* Asked from the caller's own scope, the answer would be our export. That finds the real function
  * by the caller's dependencies, so it is given whenever the library is loaded at all. */
 static void *dlsym_by_default(void *handle, const char *symbol)
@@ -54,6 +65,9 @@ static void *dlsym_by_default(void *handle, const char *symbol)
     const nt_hook *hook = hook_for_symbol(symbol);
     int saved_errno = errno;
     bool is_loaded = nt_resolve_is_loaded(hook);
+    /* A lookup that must fail is made in the caller, so that the error names that. */
+    if (!is_loaded && !nt_loader_symbol(RTLD_NEXT, symbol))
+        handle = library_holding(__builtin_return_address(0));
     errno = saved_errno;
     return is_loaded ? nt_real_dlsym()(handle, symbol) : dlsym_of_hooked(handle, symbol);
 }

@@ -1,5 +1,8 @@
 // Values that travel by copies, and the kinds and lifetimes of memory.
 #include <algorithm>
+#include <cstring>
+
+#include <dlfcn.h>
 
 #include "tests/e2e/programs/scenario.h"
 
@@ -157,4 +160,13 @@ SCENARIO(illegal_access)
     printf("status %d\n", cudaDeviceSynchronize());
     square<<<1, N>>>(out, out);
     printf("status %d\n", cudaGetLastError());
+}
+
+SCENARIO(first_op_with_a_loader_error_pending)
+{
+    half *out = allocate<half>(N);
+    dlopen("libnowhere.so", RTLD_NOW);
+    MUST(cudaMemset(out, 0, BYTES));
+    const char *error = dlerror();
+    printf("pending %d\n", error && strstr(error, "libnowhere.so: cannot open"));
 }
