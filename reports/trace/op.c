@@ -26,6 +26,7 @@ const char *const nt_role_names[] = {
     [NT_CHECK] = "check",
     [NT_READ_BACK] = "read-back",
     [NT_SAMPLING] = "sampling",
+    [NT_DEATH] = "death",
 };
 
 static nt_scan *parse_scan(const cJSON *record)

@@ -44,6 +44,7 @@ typedef enum {
     NT_CHECK,
     NT_READ_BACK,
     NT_SAMPLING,
+    NT_DEATH, /* in no record: the program died soon after an op read the value */
     NT_ROLE_COUNT
 } nt_role;
 
