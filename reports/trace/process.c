@@ -59,6 +59,7 @@ void nt_process_forget_steps(nt_process *process)
     for (uint64_t id = 0; (site = nt_map_next(&process->sites, &id));)
         forget_histories(site);
     nt_map_clear(&process->steps, free_step);
+    nt_range_log_forget_steps(&process->ranges);
     process->first_ended = process->last_ended = -1;
 }
 
@@ -76,6 +77,8 @@ void nt_process_free(nt_process *process)
     nt_map_clear(&process->ways, free);
     nt_map_clear(&process->steps, free_step);
     nt_map_clear(&process->regions, free_regions);
+    nt_range_log_free(&process->ranges);
+    nt_rounding_free(&process->rounding);
     free(process->death.exception);
     free(process->numberings.items);
     free(process->troubles.items);

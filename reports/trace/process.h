@@ -5,6 +5,8 @@
 #include "reports/symbols/symbols.h"
 #include "reports/trace/op.h"
 #include "reports/trace/op_kinds.h"
+#include "reports/trace/range_log.h"
+#include "reports/trace/rounding.h"
 
 typedef enum {
     NT_OTHER_SOURCE,
@@ -134,6 +136,8 @@ typedef struct nt_process {
 
     nt_map regions; /* nt_regions, by buffer */
     nt_death death;
+    nt_range_log ranges;
+    nt_rounding rounding;
 
     nt_map steps;                    /* by step + 1 */
     int64_t first_ended, last_ended; /* the steps that have a record; both -1 if none */

@@ -144,7 +144,7 @@ static bool take_op(const reader *in, const cJSON *record)
     if (!op)
         return false;
 
-    op->kept = !nt_op_is_finite(op);
+    op->kept = !nt_op_is_finite(op) || nt_flag_field(record, "citable");
     for (size_t i = 0; i < op->operands.count; i++)
         learn_from_operand(op, &op->operands.items[i]);
     nt_map_put(&in->process->ops, op->id, op);
@@ -378,6 +378,31 @@ static bool take_symbol(const reader *in, const cJSON *record)
     return nt_symbols_load(in->trace->symbols, record);
 }
 
+static bool take_series(const reader *in, const cJSON *record)
+{
+    return nt_take_series(in->process, record);
+}
+
+static bool take_ranges(const reader *in, const cJSON *record)
+{
+    return nt_take_ranges(in->process, record);
+}
+
+static bool take_leap(const reader *in, const cJSON *record)
+{
+    return nt_take_leap(in->process, record);
+}
+
+static bool take_tally(const reader *in, const cJSON *record)
+{
+    return nt_take_tally(in->process, record);
+}
+
+static bool take_positions(const reader *in, const cJSON *record)
+{
+    return nt_take_positions(in->process, record);
+}
+
 typedef struct {
     const char *type;
     bool (*take)(const reader *in, const cJSON *record);
@@ -386,15 +411,29 @@ typedef struct {
 } record_type;
 
 static const record_type record_types[] = {
-    {"op", take_op, true, false},           {"process", take_process, true, true},
-    {"device", take_device, true, false},   {"object", take_object, true, false},
-    {"site", take_site, true, false},       {"region", take_region, true, false},
-    {"steps", take_steps, true, false},     {"step", take_step, true, false},
-    {"history", take_history, true, false}, {"reached", take_reached, true, false},
-    {"repeat", take_repeat, true, false},   {"coverage", take_coverage, true, false},
-    {"trouble", take_trouble, true, false}, {"death", take_death, true, false},
-    {"end", take_end, true, false},         {"run", take_run, false, true},
-    {"exit", take_exit, false, false},      {"symbol", take_symbol, false, false},
+    {"op", take_op, true, false},
+    {"process", take_process, true, true},
+    {"device", take_device, true, false},
+    {"object", take_object, true, false},
+    {"site", take_site, true, false},
+    {"region", take_region, true, false},
+    {"steps", take_steps, true, false},
+    {"step", take_step, true, false},
+    {"history", take_history, true, false},
+    {"reached", take_reached, true, false},
+    {"repeat", take_repeat, true, false},
+    {"coverage", take_coverage, true, false},
+    {"trouble", take_trouble, true, false},
+    {"death", take_death, true, false},
+    {"end", take_end, true, false},
+    {"run", take_run, false, true},
+    {"exit", take_exit, false, false},
+    {"symbol", take_symbol, false, false},
+    {"series", take_series, true, false},
+    {"ranges", take_ranges, true, false},
+    {"leap", take_leap, true, false},
+    {"tally", take_tally, true, false},
+    {"positions", take_positions, true, false},
 };
 
 static const record_type *type_named(const char *name)

@@ -19,7 +19,7 @@ static const char *const access_names[] = {
     [NT_UPDATE] = "update",
 };
 
-static const char *const phase_names[] = {
+const char *const nt_phase_names[] = {
     [NT_PHASE_SETUP] = "setup",
     [NT_PHASE_FORWARD] = "forward",
     [NT_PHASE_BACKWARD] = "backward",
@@ -173,7 +173,7 @@ void nt_write_op(nt_file *file, nt_op *op, nt_need need)
     nt_json_put(record, "step", nt_json_count(op->step));
     if (op->numbered)
         nt_json_put(record, "number", nt_json_integer(op->number));
-    nt_json_put_text(record, "phase", phase_names[op->phase]);
+    nt_json_put_text(record, "phase", nt_phase_names[op->phase]);
     nt_json_put_count(record, "micro_batch", op->micro_batch);
     nt_json_put_unless_empty(record, "inner", encode_inner(op));
     nt_json_put_count(record, "stream", op->stream);

@@ -13,6 +13,7 @@ typedef enum {
 } nt_op_coverage;
 
 extern const char *const nt_coverage_names[NT_COVERAGE_COUNT];
+extern const char *const nt_phase_names[];
 extern const char *const nt_role_names[NT_ROLE_COUNT];
 
 nt_op_coverage nt_coverage_of(const nt_op *op);

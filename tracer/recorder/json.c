@@ -81,12 +81,17 @@ nt_json *nt_json_count(uint64_t value)
 
 nt_json *nt_json_number(double value)
 {
+    return nt_json_rounded(value, 17);
+}
+
+nt_json *nt_json_rounded(double value, int precision)
+{
     if (isnan(value))
         return nt_json_text("nan");
     if (isinf(value))
         return nt_json_text(value > 0 ? "+inf" : "-inf");
     char digits[32];
-    snprintf(digits, sizeof digits, "%.17g", value);
+    snprintf(digits, sizeof digits, "%.*g", precision, value);
     return cjson.CreateRaw(digits);
 }
 

@@ -16,6 +16,7 @@ nt_json *nt_json_record(const char *type);
 nt_json *nt_json_integer(int64_t value);
 nt_json *nt_json_count(uint64_t value);
 nt_json *nt_json_number(double value);
+nt_json *nt_json_rounded(double value, int precision); /* in significant digits */
 nt_json *nt_json_time_now(void);
 
 /* Bytes that are not UTF-8 become '?'. */

@@ -64,6 +64,7 @@ static void retire(nt_steps *steps, size_t count)
         sum_up(&steps->step, ops[i]);
         if (ops[i]->phase != NT_PHASE_SETUP)
             nt_history_add(steps->history, ops[i]);
+        nt_range_log_add(&steps->ranges, ops[i]);
         steps->window_operands -= weight_of(ops[i]);
         nt_op_release(ops[i]);
     }
@@ -120,6 +121,8 @@ static void end_step(nt_steps *steps, size_t count)
 {
     bool whole_window = count == steps->window.count;
     retire(steps, count);
+    nt_range_log_end_step(&steps->ranges, steps->file, steps->index,
+                          steps->step.has_loss ? &steps->step.loss : NULL);
     write_summary(steps, whole_window);
     if (whole_window)
         steps->ways.count = 0;
@@ -137,6 +140,7 @@ static void begin_counting(nt_steps *steps, nt_step_source source, size_t count,
     }
     retire(steps, count);
     nt_history_clear(steps->history);
+    nt_range_log_restart(&steps->ranges);
     steps->source = source;
     steps->index = 0;
     steps->step = (nt_step){0};
@@ -302,4 +306,5 @@ void nt_steps_finish(nt_steps *steps)
 {
     nt_steps_settle(steps);
     end_step(steps, steps->window.count);
+    nt_range_log_finish(&steps->ranges, steps->file, steps->index);
 }

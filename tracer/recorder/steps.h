@@ -5,6 +5,7 @@
 #include "tracer/recorder/facts.h"
 #include "tracer/recorder/history.h"
 #include "tracer/recorder/loop.h"
+#include "tracer/recorder/range_log.h"
 
 /* Each overrides those before it. */
 typedef enum {
@@ -34,6 +35,7 @@ typedef struct {
     uint64_t next_op;
     bool loss_is_marked, has_framework;
     nt_facts facts;
+    nt_range_log ranges;
     nt_step step;
     nt_ops window; /* the step's ops, or the latest of them; each holds a reference */
     size_t window_operands;
