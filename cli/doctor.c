@@ -3,6 +3,7 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/shim.h"
+#include "tracer/base/bundled.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -48,9 +49,9 @@ static bool check_libraries(void)
 {
     char *shim = shim_path();
     bool load = check_library("tracer", shim, "Run `make`, and keep bin/ and lib/ side by side");
-    load &= check_library("cJSON", "libcjson.so.1", "Install it (Debian and Ubuntu: libcjson1)");
+    load &= check_library("cJSON", NT_CJSON_LIBRARY, "Install it (Debian and Ubuntu: libcjson1)");
     load &=
-        check_library("libunwind", "libunwind.so.8", "Install it (Debian and Ubuntu: libunwind8)");
+        check_library("libunwind", NT_UNWIND_LIBRARY, "Install it (Debian and Ubuntu: libunwind8)");
     free(shim);
     return load;
 }

@@ -26,6 +26,10 @@ conda[torch-cuda]="pytorch=2.10.0=cuda129_mkl_py313_h623d66f_303 transformers"
 pip[cuda-wheels]="cuda-toolkit[nvcc,crt,nvvm,cccl,cudart,cublas,nvrtc]==13.0.2"
 conda[cuda12]="cuda-version=12.9 cuda-nvcc-impl cuda-cudart-dev libcublas-dev"
 
+# What the wheel is built with: a compiler for an old glibc, and the libraries that it carries.
+conda[portable]="gcc=13 gxx=13 binutils make patchelf help2man elfutils libunwind"
+conda[portable]+=" sysroot_linux-${HOSTTYPE/x86_/}=2.28"
+
 # Shows the kernels' machine code, so that its instructions can be counted.
 pip[nvdisasm]="nvidia-cuda-nvdisasm==13.5.37"
 

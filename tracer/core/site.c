@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "tracer/base/bundled.h"
 #include "tracer/base/loader.h"
 #include "tracer/base/map.h"
 #include "tracer/core/lock.h"
@@ -25,7 +26,7 @@ bool nt_site_load_unwinder(void)
     nt_loader_object_at(nt_loader_symbol(RTLD_DEFAULT, "Py_IsInitialized"), &python);
 
     /* Linked in the usual way, libunwind would take over the program's C++ exceptions. */
-    void *library = nt_loader_private("libunwind.so.8");
+    void *library = nt_loader_private(NT_UNWIND_LIBRARY);
     if (library)
         unwind = (backtrace_function *)nt_loader_symbol(library, "unw_backtrace");
     return unwind != NULL;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tracer/base/bundled.h"
 #include "tracer/base/clock.h"
 #include "tracer/base/loader.h"
 #include "tracer/core/lock.h"
@@ -32,7 +33,7 @@ static functions cjson;
 
 bool nt_json_load(void)
 {
-    void *library = nt_loader_private("libcjson.so.1");
+    void *library = nt_loader_private(NT_CJSON_LIBRARY);
     if (!library)
         return false;
     functions found;
