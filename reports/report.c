@@ -27,7 +27,7 @@ bool nt_report_finish(nt_report *report, nt_error *error)
         return true;
     if (!nt_trace_read(report->trace, true, error))
         return false;
-    nt_judge_held_ways(&report->found);
+    nt_judge_held_ways(&report->found, report->trace);
     nt_judge_the_rest(&report->found, report->trace);
     nt_report_find_gaps(report);
     report->finished = true;

@@ -11,7 +11,8 @@ static bool is_overflow(const nt_lineage *value)
 static const nt_lineage *escape_into(nt_op *op)
 {
     nt_source source = op->site->source;
-    if (op->coverage != NT_UNCHECKED || source == NT_COPY || source == NT_MEMSET)
+    if (op->coverage != NT_UNCHECKED || source == NT_COPY || source == NT_MEMSET ||
+        nt_op_is(op, NT_OPS(COLLECTIVE)))
         return NULL;
 
     const nt_lineage *best = NULL;
@@ -40,21 +41,29 @@ const nt_lineage *nt_last_escape_before(const nt_op *op)
     return best;
 }
 
-static bool is_accounted_for(const nt_findings *findings, const nt_site *site)
+static bool is_settled(const nt_findings *findings, const nt_site *site)
 {
-    return nt_map_get(&findings->findings_by_site, site->key) ||
-           nt_map_get(&findings->excused_sites, site->key);
+    return nt_finding_at(findings, site) || nt_map_get(&findings->excused_sites, site->key);
 }
 
 /* Once a fault has struck, what overflows later in its process is no news. */
 static bool follows_a_fault(const nt_findings *findings, const nt_op *op)
 {
     for (size_t i = 0; i < findings->findings.count; i++) {
-        const nt_way *symptom = findings->findings.items[i]->symptom;
-        if (symptom && symptom->op->process == op->process && symptom->op->id < op->id)
+        const nt_finding *finding = findings->findings.items[i];
+        if (finding->severity != NT_FAULT)
+            continue;
+        const nt_op *struck = finding->symptom->op;
+        if (struck->process == op->process ? struck->id < op->id
+                                           : finding->victims.count && struck->step <= op->step)
             return true;
     }
     return false;
+}
+
+bool nt_is_accounted_for(const nt_findings *findings, const nt_op *op)
+{
+    return is_settled(findings, op->site) || follows_a_fault(findings, op);
 }
 
 static void warn_of_escapes(nt_findings *findings, const nt_process *process)
@@ -62,8 +71,8 @@ static void warn_of_escapes(nt_findings *findings, const nt_process *process)
     nt_op *op;
     for (uint64_t id = 0; (op = nt_map_next(&process->ops, &id));) {
         const nt_lineage *escaped = escape_into(op);
-        if (escaped && !is_accounted_for(findings, escaped->origin.op->site) &&
-            !follows_a_fault(findings, escaped->origin.op))
+        if (escaped && !nt_is_accounted_for(findings, escaped->origin.op) &&
+            !nt_scaler_dealt_with(&escaped->origin))
             nt_warn_of_value(findings, escaped, 0);
     }
 }
@@ -86,7 +95,8 @@ static void note_births(nt_findings *findings, nt_map *noted, nt_op *op, nt_oper
         if (value->origin.op != op || !value->credible || value->origin.beginning == NT_UNWRITTEN)
             continue;
         nt_note note = {.type = type_of_note(&value->origin), .origin = value->origin};
-        if (note.type != NT_NOTE_MASK && follows_a_fault(findings, op))
+        if (note.type != NT_NOTE_MASK &&
+            (follows_a_fault(findings, op) || nt_scaler_dealt_with(&note.origin)))
             continue;
         NT_APPEND(findings->notes, note);
         nt_map_put(noted, op->site->key, op);
@@ -118,7 +128,7 @@ static void find_damage(nt_findings *findings, nt_op *op, nt_operand *output)
         if (!(output->wrote & NT_KIND(kind)))
             continue;
         const nt_site *site = nt_lineage_written(op, output, kind)->origin.op->site;
-        nt_finding *finding = nt_map_get(&findings->findings_by_site, site->key);
+        nt_finding *finding = nt_finding_at(findings, site);
         if (finding)
             add_damage(finding, output->name);
     }
@@ -130,7 +140,7 @@ static void judge_outputs(nt_findings *findings, nt_map *noted, const nt_process
     for (uint64_t id = 0; (op = nt_map_next(&process->ops, &id));) {
         for (size_t i = 0; i < op->operands.count; i++) {
             find_damage(findings, op, &op->operands.items[i]);
-            if (!is_accounted_for(findings, op->site))
+            if (op->operands.items[i].born && !is_settled(findings, op->site))
                 note_births(findings, noted, op, &op->operands.items[i]);
         }
     }

@@ -1,5 +1,7 @@
 /* Makes one finding of all the symptoms that lead back to one site. */
-#include "reports/replay/findings.h"
+#include "reports/replay/passage.h"
+#include "reports/replay/symptoms.h"
+#include "reports/symbols/names.h"
 
 static void copy_chain(nt_finding *finding, const nt_lineage *value)
 {
@@ -24,7 +26,40 @@ static void describe(nt_finding *finding, const nt_origin *origin, const nt_line
     finding->diagnosis = nt_diagnose(origin);
     finding->reached_loss_in_same_step = false;
     finding->chain_broken = false;
+    finding->since_step = 0;
     copy_chain(finding, value);
+    if (value->rival)
+        nt_add(&finding->diagnosis.doubt, "; ",
+               "a like value from %s met this one in a selection, and statistics cannot say which "
+               "went on",
+               nt_short_name(value->rival->site->name).text);
+}
+
+bool nt_is_same_place(const nt_site *a, const nt_site *b)
+{
+    if (a->source != NT_ATEN || !a->stack.count || !b->stack.count)
+        return a->key == b->key;
+    const nt_address *first = a->stack.items, *second = b->stack.items;
+    return first->object == second->object && first->offset == second->offset &&
+           strcmp(a->name, b->name) == 0 &&
+           nt_hash_text(0, a->module) == nt_hash_text(0, b->module);
+}
+
+static const nt_site *forward_site(const nt_site *site)
+{
+    return site->forward ? site->forward : site;
+}
+
+/* A division by zero in the forward pass is one in the backward pass as well. */
+nt_finding *nt_finding_at(const nt_findings *findings, const nt_site *site)
+{
+    nt_finding *finding = nt_map_get(&findings->findings_by_site, site->key);
+    for (size_t i = 0; !finding && i < findings->findings.count; i++) {
+        const nt_site *known = findings->findings.items[i]->origin.op->site;
+        if (nt_is_same_place(forward_site(known), forward_site(site)))
+            finding = findings->findings.items[i];
+    }
+    return finding;
 }
 
 static nt_finding *new_finding(nt_findings *findings, const nt_site *site, nt_verdict severity)
@@ -49,8 +84,7 @@ static nt_origin blame_for_meant(const nt_lineage *value)
 {
     const nt_lineage *blamed = NULL;
     for (const nt_lineage *hop = value; hop->previous; hop = hop->previous) {
-        nt_source source = hop->op->site->source;
-        bool computed = hop->previous->op == hop->op && source != NT_COPY && source != NT_API;
+        bool computed = hop->previous->op == hop->op && !nt_op_only_moves(hop->op);
         if (computed && (!blamed || reduces(hop)))
             blamed = hop;
     }
@@ -64,10 +98,15 @@ static nt_origin blame_for_meant(const nt_lineage *value)
                        .mask = value->origin.op};
 }
 
+/* Ranks keep step with each other, though their hosts' clocks may not. */
 static int compare_ways(const nt_way *a, const nt_way *b)
 {
-    if (a->op->process == b->op->process)
+    const nt_process *first = a->op->process, *second = b->op->process;
+    if (first == second)
         return NT_ORDER(a->op->id, b->op->id);
+    nt_moment left = nt_op_moment(a->op), right = nt_op_moment(b->op);
+    if (first->rank != second->rank && left.step != right.step)
+        return NT_ORDER(left.step, right.step);
     return NT_ORDER(a->time, b->time);
 }
 
@@ -78,6 +117,8 @@ static int compare_findings(const void *left, const void *right)
         return -NT_ORDER(a->severity, b->severity);
     if (a->weight != b->weight)
         return -NT_ORDER(a->weight, b->weight);
+    if (a->severity == NT_CRASH)
+        return NT_ORDER(a->origin.op->process->death.time, b->origin.op->process->death.time);
     int order = a->symptom && b->symptom ? compare_ways(a->symptom, b->symptom) : 0;
     return order ? order : NT_ORDER(a->origin.op->id, b->origin.op->id);
 }
@@ -88,10 +129,23 @@ static nt_finding *earlier_fault(const nt_findings *findings, const nt_origin *o
     for (size_t i = 0; i < findings->findings.count; i++) {
         nt_finding *finding = findings->findings.items[i];
         const nt_op *op = finding->origin.op;
-        if (op->process == origin->op->process && op->id < origin->op->id)
+        bool earlier =
+            op->process == origin->op->process
+                ? op->id < origin->op->id
+                : nt_op_is(origin->op, NT_OPS(COLLECTIVE)) && op->step <= origin->op->step;
+        if (earlier && finding->severity == NT_FAULT)
             return finding;
     }
     return NULL;
+}
+
+static void add_victim(nt_finding *finding, uint64_t rank)
+{
+    for (size_t i = finding->victims.count; i-- > 0;) {
+        if (finding->victims.items[i] == rank)
+            return;
+    }
+    NT_APPEND(finding->victims, rank);
 }
 
 static void add_way(nt_finding *finding, const nt_way *way, const nt_origin *origin)
@@ -100,26 +154,49 @@ static void add_way(nt_finding *finding, const nt_way *way, const nt_origin *ori
     if (way->what == NT_LOSS && origin->op == finding->origin.op &&
         nt_op_moment(way->op).step == nt_op_moment(origin->op).step)
         finding->reached_loss_in_same_step = true;
+
+    const nt_process *process = way->op->process;
+    bool received = process != origin->op->process || nt_op_is(origin->op, NT_OPS(COLLECTIVE));
+    if (received && process != finding->origin.op->process)
+        add_victim(finding, process->rank);
 }
 
-void nt_add_fault(nt_findings *findings, const nt_way *way, const nt_lineage *value)
+/* Within a step, the rank that made a value tells its story better than one that received it. */
+static bool is_first_symptom(const nt_finding *finding, const nt_way *way, const nt_origin *origin)
+{
+    if (finding->severity != NT_FAULT || !finding->symptom)
+        return true;
+    if (way->op->process != origin->op->process)
+        return nt_op_moment(way->op).step < nt_op_moment(finding->symptom->op).step;
+    return compare_ways(way, finding->symptom) < 0;
+}
+
+static void make_it_a_fault(nt_finding *finding, const nt_way *way)
+{
+    finding->severity = NT_FAULT;
+    finding->symptom = way;
+    finding->weight = 0;
+    finding->count = 0;
+}
+
+nt_finding *nt_add_fault(nt_findings *findings, const nt_way *way, const nt_lineage *value)
 {
     nt_origin origin = value->origin.intent == NT_MEANT ? blame_for_meant(value) : value->origin;
     bool untraced = nt_origin_is_unseen(&origin) && origin.intent != NT_MEANT;
     nt_finding *finding = untraced ? earlier_fault(findings, &origin) : NULL;
     if (finding) {
         add_way(finding, way, &origin);
-        return;
+        return finding;
     }
 
     const nt_lineage *escaped = untraced ? nt_last_escape_before(origin.op) : NULL;
     if (escaped)
         origin = escaped->origin;
-    finding = nt_map_get(&findings->findings_by_site, origin.op->site->key);
+    finding = nt_finding_at(findings, origin.op->site);
     if (!finding)
         finding = new_finding(findings, origin.op->site, NT_FAULT);
-    if (!finding->symptom || compare_ways(way, finding->symptom) < 0) {
-        finding->symptom = way;
+    if (is_first_symptom(finding, way, &origin)) {
+        make_it_a_fault(finding, way);
         describe(finding, &origin, value);
         finding->chain_broken = escaped != NULL;
         if (escaped)
@@ -127,7 +204,22 @@ void nt_add_fault(nt_findings *findings, const nt_way *way, const nt_lineage *va
                    "the overflow passed into ops that were not checked, and the symptom came out "
                    "of such ops");
     }
+    nt_map_put(&findings->findings_by_site, origin.op->site->key, finding);
     add_way(finding, way, &origin);
+    NT_SORT(findings->findings, compare_findings);
+    return finding;
+}
+
+/* Every rank may crash in the same place. */
+void nt_add_crash(nt_findings *findings, const nt_origin *origin)
+{
+    nt_finding *finding = nt_map_get(&findings->findings_by_site, origin->op->site->key);
+    if (!finding || finding->severity != NT_CRASH) {
+        finding = new_finding(findings, origin->op->site, NT_CRASH);
+        finding->origin = *origin;
+        finding->diagnosis = nt_diagnose(origin);
+    }
+    finding->count++;
     NT_SORT(findings->findings, compare_findings);
 }
 
@@ -162,6 +254,7 @@ void nt_findings_free(nt_findings *findings)
         free(finding->chain.items);
         free(finding->ways.items);
         free(finding->damaged.items);
+        free(finding->victims.items);
         free(finding);
     }
     nt_forget_held_ways(findings);
@@ -176,6 +269,11 @@ nt_moment nt_finding_moment(const nt_finding *finding)
     nt_moment moment = nt_op_moment(finding->origin.op);
     if (moment.phase == NT_NO_PHASE && finding->reached_loss_in_same_step)
         moment.phase = NT_FORWARD;
+    if (finding->since_step > moment.step && moment.phase != NT_SETUP) {
+        if (moment.number != NT_NO_NUMBER)
+            moment.number += finding->since_step - moment.step;
+        moment.step = finding->since_step;
+    }
     return moment;
 }
 

@@ -20,10 +20,12 @@ struct nt_finding {
     NT_LIST(nt_hop) chain; /* after the origin, to the symptom or to an unchecked op */
     bool chain_broken;     /* nothing links the origin to the chain but the order of events */
 
-    const nt_way *symptom;          /* the first; NULL for a warning */
+    const nt_way *symptom;          /* the first; NULL for a crash and most warnings */
     NT_LIST(const nt_way *) ways;   /* all of them */
     bool reached_loss_in_same_step; /* so its phase is forward */
     NT_LIST(const char *) damaged;  /* names of lasting tensors; known once the trace has ended */
+    nt_integers victims;            /* other ranks that it reached through collectives */
+    int64_t since_step;             /* where a run of skipped steps began, if after the origin */
     bool alerted;
 
     /* A warning has no ways to count, so whoever adds it may set these. */
@@ -48,15 +50,19 @@ typedef struct {
 typedef struct {
     NT_LIST(nt_finding *) findings; /* faults by their first symptom, then warnings */
     NT_LIST(nt_note) notes;
-    uint64_t skipped_steps;
+    uint64_t skipped_steps, harmless_skips;
 
     nt_map findings_by_site, excused_sites; /* by a site's key */
-    nt_map scalings;                        /* by process; private to symptoms.c */
+
+    /* Private to the files that include symptoms.h. */
+    nt_map held_ways, scalings; /* by process */
+    struct nt_collectives *collectives;
+    bool trains, all_read;
 } nt_findings;
 
 /* In symptoms.c: these follow the trace as it is read. */
 nt_listener nt_findings_listener(nt_findings *findings);
-void nt_judge_held_ways(nt_findings *findings);
+void nt_judge_held_ways(nt_findings *findings, const nt_trace *trace);
 void nt_forget_held_ways(nt_findings *findings);
 
 /* In fates.c: adds the damage, the warnings and the notes, once all symptoms are known. */
@@ -65,8 +71,23 @@ void nt_judge_the_rest(nt_findings *findings, const nt_trace *trace);
 /* In fates.c: the overflow that last passed out of sight before this op, or NULL. */
 const nt_lineage *nt_last_escape_before(const nt_op *op);
 
-/* Adds a symptom, to the finding of its origin's site if there is one. */
-void nt_add_fault(nt_findings *findings, const nt_way *way, const nt_lineage *value);
+/* In scaler.c: whether the origin came after the loss, in a step that was then skipped. */
+bool nt_scaler_dealt_with(const nt_origin *origin);
+
+/* In fates.c: whether the op's place has a finding or was excused, or the op follows a fault. */
+bool nt_is_accounted_for(const nt_findings *findings, const nt_op *op);
+
+/* Whether two sites are the same op on the same line of the same module, whoever called it. */
+bool nt_is_same_place(const nt_site *a, const nt_site *b);
+
+/* The finding about that place, whether in the forward or the backward pass; or NULL. */
+nt_finding *nt_finding_at(const nt_findings *findings, const nt_site *site);
+
+/* Adds a symptom, to the finding of its origin's place if there is one, and returns the finding. */
+nt_finding *nt_add_fault(nt_findings *findings, const nt_way *way, const nt_lineage *value);
+
+/* The origin's op raised, and the process ended. */
+void nt_add_crash(nt_findings *findings, const nt_origin *origin);
 
 /* A warning about one operand of an op, in the caller's words. NULL if its site has a finding. */
 nt_finding *nt_add_warning(nt_findings *findings, nt_op *op, nt_operand *operand, int weight,

@@ -18,6 +18,13 @@ static bool is_far_from_limit(const nt_op *op, const nt_scan *output, nt_format 
            factors.magnitudes[0] * factors.magnitudes[1] < nt_format_max(format);
 }
 
+/* More -Inf than it used to write, beside values at the very edge, is no longer only a mask. */
+static bool has_outgrown(const nt_scan *now, const nt_operand *first)
+{
+    return now->stats.non_finite[NT_NEG_INF] > first->after->stats.non_finite[NT_NEG_INF] &&
+           now->stats.min <= -0.9 * nt_format_max(first->format);
+}
+
 /* A kernel that masked while its values were small is still masking once they have grown. */
 static bool began_as_mask(const nt_origin *origin)
 {
@@ -26,7 +33,8 @@ static bool began_as_mask(const nt_origin *origin)
         const nt_operand *output = &first->operands.items[i];
         if (strcmp(output->arg, origin->operand->arg) == 0 && output->after &&
             output->wrote == NT_KIND(NT_NEG_INF))
-            return is_far_from_limit(first, output->after, output->format);
+            return is_far_from_limit(first, output->after, output->format) &&
+                   !(origin->first_seen && has_outgrown(origin->first_seen, output));
     }
     return false;
 }
@@ -67,6 +75,62 @@ static nt_intent unchecked_intent(const nt_origin *origin)
     return nt_scalar_of_kind(origin->op, origin->kind) ? NT_MEANT : NT_UNWANTED;
 }
 
+/* A mask's constant is the format's least value, lies far beyond it, or has only zeros beside it.
+ * Large activations come in both signs. */
+static bool holds_mask_constant(const nt_operand *input, double limit)
+{
+    const nt_stats *stats = &input->before->stats;
+    return stats->min <= -limit / 2 &&
+           (stats->max <= 0 || stats->min == -limit || stats->min <= -1000 * limit);
+}
+
+static bool is_mask_overflow(const nt_origin *origin)
+{
+    const nt_op *op = origin->op;
+    const nt_operand *output = origin->operand;
+    if (origin->kind != NT_NEG_INF || output->born & NT_KIND(NT_POS_INF) ||
+        !nt_format_is_float(output->format) || op->phase == NT_BACKWARD)
+        return false;
+    double limit = nt_format_max(output->format);
+    for (size_t i = 0; i < op->scalars.count; i++) {
+        if (op->scalars.items[i].value <= -limit / 2)
+            return true;
+    }
+    for (size_t i = 0; i < op->operands.count; i++) {
+        const nt_operand *input = &op->operands.items[i];
+        if (input->before && nt_op_feeds(op, input, output) && holds_mask_constant(input, limit))
+            return true;
+    }
+    return false;
+}
+
+/* The log of 0s and 1s is 0s and -Inf. All zeros may as well have underflowed. */
+static bool is_log_of_mask(const nt_origin *origin)
+{
+    const nt_scan *output = origin->operand->after;
+    return nt_op_is(origin->op, NT_OPS(LOG)) && nt_scan_has_finite(output) &&
+           nt_scan_kinds(output) == NT_KIND(NT_NEG_INF) && nt_scan_magnitude(output) == 0;
+}
+
+static nt_intent aten_intent(const nt_origin *origin)
+{
+    const nt_op *op = origin->op;
+    if (nt_scalar_of_kind(op, NT_POS_INF) || nt_scalar_of_kind(op, NT_NEG_INF) ||
+        is_log_of_mask(origin))
+        return NT_MEANT;
+    return is_mask_overflow(origin) ? NT_MASK_OVERFLOW : NT_UNWANTED;
+}
+
+/* A tensor's bounds are exact, so +Inf beside one finite value is a mask too. */
+static nt_intent outside_intent(const nt_origin *origin)
+{
+    const nt_scan *scan = origin->first_seen;
+    bool two_valued = origin->op->site->source == NT_ATEN &&
+                      nt_scan_kinds(scan) == NT_KIND(origin->kind) &&
+                      scan->stats.min == scan->stats.max;
+    return two_valued || looks_like_mask(scan, origin->kind) ? NT_MEANT : NT_UNWANTED;
+}
+
 nt_intent nt_origin_intent(const nt_origin *origin)
 {
     if (origin->kind == NT_NAN || origin->beginning == NT_UNWRITTEN)
@@ -74,8 +138,10 @@ nt_intent nt_origin_intent(const nt_origin *origin)
     if (origin->beginning == NT_FILLED)
         return NT_MEANT;
     if (origin->beginning == NT_HOST_DATA)
-        return looks_like_mask(origin->first_seen, origin->kind) ? NT_MEANT : NT_UNWANTED;
+        return outside_intent(origin);
     if (nt_origin_is_unseen(origin))
         return unchecked_intent(origin);
+    if (origin->op->site->source == NT_ATEN)
+        return aten_intent(origin);
     return origin->op->site->source == NT_CUBLAS ? NT_UNWANTED : kernel_intent(origin);
 }

@@ -3,6 +3,8 @@
  * Every step goes to an op with a lower id, so the walk ends whatever a file says. */
 #include "reports/replay/lineage.h"
 
+#include "reports/replay/passage.h"
+
 /* To bound the stack, a walk this deep jumps to the births, and one twice as deep gives up. */
 #define DEEPEST_WALK 500
 
@@ -25,45 +27,6 @@ struct nt_memo {
 static const nt_lineage *follow(enum side side, nt_op *op, nt_operand *operand, nt_kind kind,
                                 int depth);
 
-bool nt_origin_is_unseen(const nt_origin *origin)
-{
-    return origin->beginning == NT_LOST ||
-           (origin->beginning == NT_COMPUTED && !origin->operand->after);
-}
-
-/* Below 0 if `a` is the weightier sort of value. */
-static int compare_sorts(const nt_lineage *a, const nt_lineage *b)
-{
-    if (a->credible != b->credible)
-        return a->credible ? -1 : 1;
-    return NT_ORDER(a->origin.intent, b->origin.intent);
-}
-
-static bool came_from_outside(const nt_origin *origin)
-{
-    return origin->beginning != NT_COMPUTED;
-}
-
-bool nt_lineage_outranks(const nt_lineage *a, const nt_lineage *b)
-{
-    if (!b)
-        return true;
-    const nt_origin *first = &a->origin, *second = &b->origin;
-    const int orders[] = {
-        compare_sorts(a, b),
-        NT_ORDER(nt_origin_is_unseen(first), nt_origin_is_unseen(second)),
-        -NT_ORDER(nt_op_moment(first->op).step, nt_op_moment(second->op).step),
-        NT_ORDER(came_from_outside(first), came_from_outside(second)),
-        NT_ORDER(a->kind, b->kind), /* NaN explains NaN best, and +Inf is worse than -Inf */
-        NT_ORDER(first->op->id, second->op->id),
-    };
-    for (size_t i = 0; i < NT_COUNT(orders); i++) {
-        if (orders[i])
-            return orders[i] < 0;
-    }
-    return false;
-}
-
 static void begin(nt_lineage *value, nt_beginning beginning)
 {
     value->origin = (nt_origin){
@@ -77,6 +40,15 @@ static void inherit(nt_lineage *value, const nt_lineage *previous)
     value->previous = previous;
     value->credible = previous->credible;
     value->used = previous->used;
+    value->rival = previous->rival;
+}
+
+static void move_origin_here(nt_lineage *value)
+{
+    value->origin.op = value->op;
+    value->origin.operand = value->operand;
+    value->origin.first_seen = NULL;
+    value->previous = NULL;
 }
 
 /* Other data read as fp16 is strewn with NaN, but hardly ever holds Inf alone. */
@@ -111,7 +83,7 @@ static const nt_lineage *from_writers(const nt_lineage *value, const nt_carry *c
             continue;
         const nt_lineage *written =
             follow(AS_WRITTEN, writer, &writer->operands.items[operand], value->kind, depth + 1);
-        if (!best || compare_sorts(written, best) < 0)
+        if (!best || nt_compare_sorts(written, best) < 0)
             best = written;
     }
     return best;
@@ -149,17 +121,23 @@ static const nt_lineage *from_births(const nt_lineage *value, const nt_carry *ca
 
 static void follow_carry(nt_lineage *value, const nt_carry *carry, int depth)
 {
+    if (carry->unwritten && value->op->site->source == NT_ATEN) {
+        begin(value, NT_UNWRITTEN); /* `from` is only the op that allocated it */
+        return;
+    }
     const nt_lineage *previous = depth < DEEPEST_WALK ? from_writers(value, carry, depth) : NULL;
     if (!previous && depth < 2 * DEEPEST_WALK) {
         previous = from_births(value, carry, depth);
         value->gap = previous ? carry->hops : 0;
     }
     if (!previous || (carry->unwritten && previous->origin.intent == NT_MEANT)) {
-        begin(value, carry->unwritten ? NT_UNWRITTEN : NT_LOST);
+        begin(value, nt_beginning_of_input(value, carry));
         return;
     }
     inherit(value, previous);
     value->used |= value->gap > 0;
+    if (nt_is_first_real_use(value))
+        move_origin_here(value);
     value->origin.doubtful |= carry->doubtful && previous->origin.op == previous->op;
 }
 
@@ -176,61 +154,12 @@ static bool find_read(nt_lineage *value, int depth)
     if (carry)
         follow_carry(value, carry, depth);
     else
-        begin(value, NT_LOST);
+        begin(value, nt_beginning_of_input(value, NULL));
     observe(value, scan);
     return true;
 }
 
 /* What an op wrote */
-
-static bool moves_data(const nt_op *op)
-{
-    nt_source source = op->site->source;
-    return source == NT_COPY || source == NT_MEMSET || source == NT_API;
-}
-
-static bool may_depend_on(const nt_lineage *output, const nt_operand *input)
-{
-    int64_t index = output->operand->index;
-    return !output->op->pairwise || index < 0 || input->index < 0 || input->index == index;
-}
-
-/* A kernel's pointer that is not const looks like an update, though most are only written. */
-static bool was_only_held(const nt_lineage *input)
-{
-    return input->op->site->source == NT_LAUNCH && input->operand->access == NT_UPDATE;
-}
-
-/* An Inf does not spread in place, so more of them in an output are not the old ones. */
-static bool was_overwritten(const nt_lineage *output, const nt_lineage *input)
-{
-    const nt_operand *operand = output->operand;
-    if (input->operand != operand || !was_only_held(input) || !operand->before || !operand->after)
-        return false;
-    bool old = input->origin.beginning == NT_UNWRITTEN || input->origin.intent == NT_MEANT ||
-               nt_op_moment(input->origin.op).step < nt_op_moment(output->op).step;
-    nt_kind kind = output->kind;
-    return old && operand->after->stats.non_finite[kind] > operand->before->stats.non_finite[kind];
-}
-
-static bool may_explain(const nt_lineage *output, const nt_lineage *input)
-{
-    bool meant = input->origin.intent == NT_MEANT;
-    if (output->kind == NT_NAN)
-        return input->kind == NT_NAN || (!meant && !moves_data(output->op));
-    if (was_overwritten(output, input))
-        return false;
-    if (input->kind == output->kind)
-        return true;
-    if (moves_data(output->op))
-        return false;
-    if (input->kind != NT_NAN)
-        return !meant || output->kind == NT_NEG_INF; /* +Inf beside a mask is a birth */
-
-    /* A kernel can turn NaN into Inf, as in log(fmax(x, 0)). */
-    return output->op->site->source != NT_CUBLAS && input->origin.beginning == NT_COMPUTED &&
-           !was_only_held(input);
-}
 
 static bool explains_better(const nt_lineage *output, const nt_lineage *a, const nt_lineage *b)
 {
@@ -239,13 +168,13 @@ static bool explains_better(const nt_lineage *output, const nt_lineage *a, const
     bool same_a = a->kind == output->kind, same_b = b->kind == output->kind;
     if (output->kind != NT_NAN && same_a != same_b)
         return same_a;
-    if (compare_sorts(a, b) == 0 && was_only_held(a) != was_only_held(b))
-        return was_only_held(b);
+    if (nt_compare_sorts(a, b) == 0 && nt_was_only_held(a) != nt_was_only_held(b))
+        return nt_was_only_held(b);
     return nt_lineage_outranks(a, b);
 }
 
 typedef struct {
-    const nt_lineage *best;
+    const nt_lineage *best, *rival;
     const nt_op *mask;
     bool ignored;
 } explanation;
@@ -254,12 +183,19 @@ static void weigh(explanation *found, const nt_lineage *output, const nt_lineage
 {
     if (input->origin.intent == NT_MEANT && input->credible)
         found->mask = input->origin.op;
-    if (!may_explain(output, input))
+    if (!nt_may_explain(output, input))
         return;
-    if (!input->credible && output->operand->after)
+    if (!input->credible && output->operand->after) {
         found->ignored = true;
-    else if (explains_better(output, input, found->best))
+        return;
+    }
+    const nt_lineage *loser = input;
+    if (explains_better(output, input, found->best)) {
+        loser = found->best;
         found->best = input;
+    }
+    if (loser && nt_are_rivals(output->op, found->best, loser))
+        found->rival = loser;
 }
 
 static explanation explain(const nt_lineage *output, int depth)
@@ -267,7 +203,8 @@ static explanation explain(const nt_lineage *output, int depth)
     explanation found = {0};
     for (size_t i = 0; i < output->op->operands.count; i++) {
         nt_operand *operand = &output->op->operands.items[i];
-        for (nt_kind kind = 0; may_depend_on(output, operand) && kind < NT_KIND_COUNT; kind++) {
+        bool feeds = nt_op_feeds(output->op, operand, output->operand);
+        for (nt_kind kind = 0; feeds && kind < NT_KIND_COUNT; kind++) {
             const nt_lineage *input = follow(AS_READ, output->op, operand, kind, depth);
             if (input)
                 weigh(&found, output, input);
@@ -276,56 +213,12 @@ static explanation explain(const nt_lineage *output, int depth)
     return found;
 }
 
-static const nt_operand *source_of_copy(const nt_op *op)
-{
-    for (size_t i = 0; op->site->source == NT_COPY && i < op->operands.count; i++) {
-        if (op->operands.items[i].access == NT_READ)
-            return &op->operands.items[i];
-    }
-    return NULL;
-}
-
-static nt_beginning beginning_at(const nt_op *op)
-{
-    const nt_operand *source = source_of_copy(op);
-    if (op->site->source == NT_COPY)
-        return source && source->buffer ? NT_LOST : NT_HOST_DATA;
-    if (op->site->source == NT_API)
-        return NT_LOST;
-    return op->site->source == NT_MEMSET ? NT_FILLED : NT_COMPUTED;
-}
-
-static bool overflows_sooner(const nt_operand *a, const nt_operand *b)
-{
-    return !(b->born & NT_INFS) || nt_format_max(a->format) < nt_format_max(b->format);
-}
-
-/* A kernel may compute one output from another. If it overflowed in several, the narrowest went
- * first, and an Inf came before a NaN. */
-static void prefer_narrowest_output(nt_origin *origin)
-{
-    nt_op *op = origin->op;
-    if (op->site->source != NT_LAUNCH || op->pairwise || origin->intent != NT_UNWANTED)
-        return;
-    for (size_t i = 0; i < op->operands.count; i++) {
-        nt_operand *output = &op->operands.items[i];
-        if (output == origin->operand || !(output->born & NT_INFS) || !output->after ||
-            output->guessed || !overflows_sooner(output, origin->operand))
-            continue;
-        nt_origin other = *origin;
-        other.operand = output;
-        other.kind = output->born & NT_KIND(NT_POS_INF) ? NT_POS_INF : NT_NEG_INF;
-        other.first_seen = output->after;
-        if (nt_origin_intent(&other) == NT_UNWANTED)
-            *origin = other;
-    }
-}
-
 static void observe_output(nt_lineage *value)
 {
-    const nt_operand *source = source_of_copy(value->op);
+    const nt_operand *source = nt_source_of_copy(value->op);
     observe(value, value->operand->after || !source ? value->operand->after : source->before);
-    value->used |= !moves_data(value->op);
+    bool made_here = value->origin.op == value->op && value->origin.beginning == NT_COMPUTED;
+    value->used |= made_here || !nt_op_only_moves(value->op);
 }
 
 static void find_written(nt_lineage *value, int depth)
@@ -333,14 +226,16 @@ static void find_written(nt_lineage *value, int depth)
     explanation found = explain(value, depth);
     if (found.best) {
         inherit(value, found.best);
+        if (found.rival)
+            value->rival = found.rival->origin.op;
         observe_output(value);
         return;
     }
-    begin(value, beginning_at(value->op));
+    begin(value, nt_beginning_of_output(value));
     value->origin.mask = found.mask;
     value->origin.ignored_input = found.ignored;
     observe_output(value);
-    prefer_narrowest_output(&value->origin);
+    nt_prefer_narrowest_output(&value->origin);
 
     /* With no statistics, a format that the tracer is sure of still vouches for what it says. */
     const nt_operand *output = value->operand;

@@ -1,91 +1,97 @@
-/* Judges each value that reached a role, a check or a read-back: is it a symptom? */
-#include "reports/replay/findings.h"
+/* Judges each way as the trace is read, and holds back those that what follows must decide. */
+#include "reports/replay/symptoms.h"
 
-/* A read-back that is harmless for as long as the steps in which it happens are skipped. */
+typedef enum {
+    FOR_STEP_END,
+    FOR_UNSKIPPED_STEP, /* it was excused, and stays so until it recurs in a step that updates */
+    FOR_TRACE_END,
+} waiting;
+
 typedef struct {
     nt_way *way;
-    bool excused; /* else its step has not ended yet */
+    waiting until;
 } held_way;
 
-/* What is known of one process's loss scaling. It exists once a gradient was not finite. */
+typedef NT_LIST(held_way) held_ways;
+
 typedef struct {
-    NT_LIST(nt_way *) new_gradients; /* since the last step ended */
-    NT_LIST(held_way) held;
-} scaling;
+    nt_harm harm;
+    nt_kind kind; /* of the weightiest value that does as much */
+    bool needs_peers;
+} judgement;
 
-static const nt_lineage *lineage_of(const nt_way *way, nt_kind kind)
+static void hold(nt_findings *findings, nt_way *way, waiting until)
 {
-    nt_operand *operand = way->operand;
-    if (operand->wrote & NT_KIND(kind))
-        return nt_lineage_written(way->op, operand, kind);
-    return nt_lineage_read(way->op, operand, kind);
-}
-
-static bool is_symptom(const nt_way *way, const nt_lineage *value)
-{
-    bool unwanted = value->origin.intent == NT_UNWANTED;
-    bool only_moved = !value->used && value->origin.beginning != NT_LOST;
-    switch (way->what) {
-    case NT_LOSS:
-    case NT_CHECK:
-        return true;
-    case NT_PARAMETER:
-    case NT_OPTIMIZER_STATE:
-        /* What set-up leaves there may yet be replaced; if not, the loss will show it. */
-        return nt_op_moment(way->op).phase != NT_SETUP && (unwanted || value->used) &&
-               !(only_moved && value->origin.beginning == NT_UNWRITTEN);
-    case NT_MODULE_BUFFER:
-        return unwanted && !(only_moved && value->origin.beginning != NT_HOST_DATA);
-    case NT_READ_BACK:
-        return unwanted && !only_moved;
-    default:
-        return false;
+    uint64_t key = (uintptr_t)way->op->process;
+    held_ways *held = nt_map_get(&findings->held_ways, key);
+    if (!held) {
+        held = XCNEW(held_ways);
+        nt_map_put(&findings->held_ways, key, held);
     }
+    NT_APPEND(*held, ((held_way){.way = way, .until = until}));
 }
 
-/* The weightiest of the way's values, or of those that are symptoms; NULL if there is none. */
-static const nt_lineage *weightiest(const nt_way *way, bool symptoms_only)
+/* Other ranks' files can be relied on only once they have all been read. */
+static const nt_lineage *value_of(nt_findings *findings, const nt_way *way, nt_kind kind)
 {
-    const nt_lineage *best = NULL;
+    const nt_lineage *value = nt_way_value(way, kind);
+    return value && findings->all_read ? nt_trace_to_sender(findings, value) : value;
+}
+
+static judgement weigh(nt_findings *findings, const nt_way *way)
+{
+    judgement worst = {.harm = NT_HARMLESS};
+    nt_lineage best = {0};
     for (nt_kind kind = 0; kind < NT_KIND_COUNT; kind++) {
-        const nt_lineage *value = way->kinds & NT_KIND(kind) ? lineage_of(way, kind) : NULL;
-        if (!value || !value->credible || (symptoms_only && !is_symptom(way, value)))
+        const nt_lineage *value = value_of(findings, way, kind);
+        if (!value)
             continue;
-        if (nt_lineage_outranks(value, best))
-            best = value;
+        worst.needs_peers |= !findings->all_read && nt_came_from_peer(value);
+        nt_harm harm = nt_harm_of(way, value);
+        if (harm == NT_HARMLESS_IF_SKIPPED && nt_scaler_dealt_with(&value->origin))
+            harm = NT_HARMLESS;
+        if (harm > worst.harm ||
+            (harm == worst.harm && nt_lineage_outranks(value, best.op ? &best : NULL))) {
+            worst.harm = harm;
+            worst.kind = kind;
+            best = *value;
+        }
     }
-    return best;
+    return worst;
 }
 
-static void judge(nt_findings *findings, const nt_way *way)
+static void convict(nt_findings *findings, const nt_way *way, judgement found)
 {
-    const nt_lineage *value = weightiest(way, true);
-    if (value)
-        nt_add_fault(findings, way, value);
+    nt_add_fault(findings, way, value_of(findings, way, found.kind));
 }
 
-static scaling *scaling_of(const nt_findings *findings, const nt_process *process)
+static bool is_from_aten(const nt_way *way, judgement found)
 {
-    return nt_map_get(&findings->scalings, (uintptr_t)process);
+    return nt_way_value(way, found.kind)->origin.op->site->source == NT_ATEN;
+}
+
+/* With no framework to tell the phases, only a bad gradient shows that a skip may be coming. */
+static bool may_be_skipped(const nt_findings *findings, const nt_way *way, judgement found)
+{
+    const nt_process *process = way->op->process;
+    return process->knows_parameters &&
+           (is_from_aten(way, found) || nt_has_bad_gradients(findings, process));
 }
 
 static void on_reached(void *context, nt_way *way)
 {
     nt_findings *findings = context;
-    const nt_process *process = way->op->process;
-    scaling *state = scaling_of(findings, process);
-
     if (way->what == NT_GRADIENT) {
-        if (!state) {
-            state = XCNEW(scaling);
-            nt_map_put(&findings->scalings, (uintptr_t)process, state);
-        }
-        NT_APPEND(state->new_gradients, way);
-    } else if (way->what == NT_READ_BACK && state && process->knows_parameters) {
-        NT_APPEND(state->held, (held_way){.way = way});
-    } else {
-        judge(findings, way);
+        nt_skips_note_gradient(findings, way);
+        return;
     }
+    judgement found = weigh(findings, way);
+    if (found.needs_peers || found.harm == NT_HARMLESS_IN_TRAINING)
+        hold(findings, way, FOR_TRACE_END);
+    else if (found.harm == NT_HARMLESS_IF_SKIPPED && may_be_skipped(findings, way, found))
+        hold(findings, way, FOR_STEP_END);
+    else if (found.harm != NT_HARMLESS)
+        convict(findings, way, found);
 }
 
 static bool was_taken(const nt_step *step, const nt_way *way)
@@ -97,54 +103,47 @@ static bool was_taken(const nt_step *step, const nt_way *way)
     return false;
 }
 
-static bool was_skipped(const nt_process *process, const nt_step *step, const scaling *state)
+/* Returns whether the way must still be held. */
+static bool review(nt_findings *findings, held_way *held, const nt_step *step, bool skipped)
 {
-    bool bad_gradients = state->new_gradients.count > 0;
-    for (size_t i = 0; i < step->ways.count; i++) {
-        const nt_way *way = nt_map_get(&process->ways, step->ways.items[i]);
-        bad_gradients |= way && way->what == NT_GRADIENT;
+    if (held->until == FOR_TRACE_END ||
+        (held->until == FOR_UNSKIPPED_STEP && (skipped || !was_taken(step, held->way))))
+        return true;
+    judgement found = weigh(findings, held->way);
+    if (found.harm == NT_HARMLESS)
+        return false;
+    if (is_from_aten(held->way, found)) {
+        held->until = FOR_TRACE_END; /* its step may have ended early, or it is only a metric */
+        return true;
     }
-    return process->knows_parameters && bad_gradients && !step->updated;
-}
-
-/* The scaler dealt with these overflows, so they need neither a note nor a warning. */
-static void excuse_gradients(nt_findings *findings, const scaling *state)
-{
-    for (size_t i = 0; i < state->new_gradients.count; i++) {
-        const nt_lineage *value = weightiest(state->new_gradients.items[i], false);
-        if (value && nt_cause_is_overflow(nt_diagnose(&value->origin).cause))
-            nt_map_put(&findings->excused_sites, value->origin.op->site->key, findings);
+    if (skipped) {
+        held->until = FOR_UNSKIPPED_STEP;
+        return true;
     }
+    convict(findings, held->way, found);
+    return false;
 }
 
 static void on_step_ended(void *context, nt_process *process, const nt_step *step)
 {
     nt_findings *findings = context;
-    scaling *state = scaling_of(findings, process);
-    if (!state)
+    bool skipped = nt_skips_end_step(findings, process, step);
+    held_ways *held = nt_map_get(&findings->held_ways, (uintptr_t)process);
+    if (!held)
         return;
-
-    bool skipped = was_skipped(process, step, state);
-    findings->skipped_steps += skipped;
-    if (skipped)
-        excuse_gradients(findings, state);
-    state->new_gradients.count = 0;
-
     size_t still_held = 0;
-    for (size_t i = 0; i < state->held.count; i++) {
-        held_way held = state->held.items[i];
-        if (!skipped && (!held.excused || was_taken(step, held.way)))
-            judge(findings, held.way);
-        else
-            state->held.items[still_held++] = (held_way){.way = held.way, .excused = true};
+    for (size_t i = 0; i < held->count; i++) {
+        if (review(findings, &held->items[i], step, skipped))
+            held->items[still_held++] = held->items[i];
     }
-    state->held.count = still_held;
+    held->count = still_held;
 }
 
 static void on_op_read(void *context, nt_op *op)
 {
-    (void)context;
-    (void)op;
+    nt_findings *findings = context;
+    findings->trains |= op->site->node != NULL;
+    nt_collectives_note(findings, op);
 }
 
 nt_listener nt_findings_listener(nt_findings *findings)
@@ -155,28 +154,48 @@ nt_listener nt_findings_listener(nt_findings *findings)
                          .step_ended = on_step_ended};
 }
 
-/* A step that never ended was not seen to be skipped. */
-void nt_judge_held_ways(nt_findings *findings)
+/* A step that never ended was not seen to be skipped. A data loader's worker never trains, so
+ * whether the program does is asked of the whole trace. */
+static void judge_held(nt_findings *findings, const nt_process *process, bool from_peers)
 {
-    scaling *state;
-    for (uint64_t key = 0; (state = nt_map_next(&findings->scalings, &key));) {
-        for (size_t i = 0; i < state->held.count; i++) {
-            if (!state->held.items[i].excused)
-                judge(findings, state->held.items[i].way);
-        }
+    const held_ways *held = nt_map_get(&findings->held_ways, (uintptr_t)process);
+    for (size_t i = 0; held && i < held->count; i++) {
+        const nt_way *way = held->items[i].way;
+        const nt_lineage *own = nt_way_weightiest(way);
+        if (held->items[i].until == FOR_UNSKIPPED_STEP || !own ||
+            nt_came_from_peer(own) != from_peers)
+            continue;
+        judgement found = weigh(findings, way);
+        if (found.harm > (findings->trains ? NT_HARMLESS_IN_TRAINING : NT_HARMLESS))
+            convict(findings, way, found);
     }
+}
+
+/* Each rank's own faults come first, so that their victims can be put down to them. */
+void nt_judge_held_ways(nt_findings *findings, const nt_trace *trace)
+{
+    findings->all_read = true;
+    for (size_t i = 0; i < trace->processes.count; i++)
+        judge_held(findings, trace->processes.items[i], false);
+    for (size_t i = 0; i < trace->processes.count; i++) {
+        judge_held(findings, trace->processes.items[i], true);
+        nt_skips_finish(findings, trace->processes.items[i]);
+    }
+    for (size_t i = 0; i < trace->processes.count; i++)
+        nt_judge_death(findings, trace->processes.items[i]);
     nt_forget_held_ways(findings);
 }
 
-static void free_scaling(void *pointer)
+static void free_held_ways(void *pointer)
 {
-    scaling *state = pointer;
-    free(state->new_gradients.items);
-    free(state->held.items);
-    free(state);
+    held_ways *held = pointer;
+    free(held->items);
+    free(held);
 }
 
 void nt_forget_held_ways(nt_findings *findings)
 {
-    nt_map_clear(&findings->scalings, free_scaling);
+    nt_map_clear(&findings->held_ways, free_held_ways);
+    nt_skips_forget(findings);
+    nt_collectives_forget(findings);
 }
