@@ -1,6 +1,7 @@
 /* One function for each type of record. Each returns false if its record makes no sense. */
 #include "reports/symbols/callers.h"
 #include "reports/symbols/names.h"
+#include "reports/trace/regions.h"
 #include "reports/trace/trace.h"
 
 typedef struct {
@@ -119,8 +120,9 @@ static void enter_window(nt_trace *trace, nt_op *op)
     trace->window_next = (trace->window_next + 1) % NT_WINDOW;
 }
 
-static void learn_from_operand(nt_op *op, const nt_operand *operand)
+static void learn_from_operand(nt_op *op, nt_operand *operand)
 {
+    nt_name_by_regions(op->process, operand);
     if (operand->role == NT_PARAMETER)
         op->process->knows_parameters = true;
 

@@ -106,11 +106,11 @@ typedef struct {
     void (*declare)(const nt_storage *storage, uint64_t offset, uint64_t bytes, nt_format format,
                     const char *name, nt_role role);
 
-    /* Begins a step. `number` is the trainer's own, or NULL. Once the program has marked a step
-     * itself, through nantrace.h, these are ignored. */
-    void (*step)(const int64_t *number);
+    /* Begins a step. `number` is the trainer's own, or NULL. All that came before a step that
+     * `is_first` was set-up. Once the program has marked a step itself, these are ignored. */
+    void (*step)(const int64_t *number, bool is_first);
 
-    /* Notes a figure of the current step: "learning_rate", "loss_scale" or "found_inf". */
+    /* Notes a figure of the current step: "learning_rate", "loss_scale" or "compiled". */
     void (*fact)(const char *name, double value);
 
     /* An exception is ending the program. The text is copied. */

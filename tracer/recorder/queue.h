@@ -3,6 +3,7 @@
 #define NT_QUEUE_H
 
 #include "tracer/core/op.h"
+#include "tracer/core/step_mark.h"
 
 typedef struct {
     uint64_t buffer, offset, bytes;
@@ -25,11 +26,7 @@ typedef struct {
     } kind;
     union {
         nt_op *op;
-        struct {
-            int64_t number;
-            bool numbered;
-            bool marked; /* by the program itself */
-        } step;
+        nt_step_mark step;
         struct {
             const char *name;
             double value;

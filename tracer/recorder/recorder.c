@@ -92,8 +92,7 @@ static bool record_event(nt_recording *recording, const nt_event *event, bool gi
         nt_op_release(event->op);
         break;
     case NT_EVENT_STEP:
-        nt_steps_mark(&recording->steps, event->step.marked ? NT_STEPS_MARKED : NT_STEPS_BY_PYTORCH,
-                      event->step.numbered ? &event->step.number : NULL);
+        nt_steps_mark(&recording->steps, &event->step);
         break;
     case NT_EVENT_FACT:
         nt_facts_set(&recording->steps.facts, event->fact.name, event->fact.value);

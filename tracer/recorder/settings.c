@@ -71,3 +71,14 @@ const char *nt_settings_read(nt_settings *settings)
         return "NANTRACE_FIRST_STEP is ignored: give it a whole number, such as 40000";
     return NULL;
 }
+
+static bool is_asked_for(const nt_settings *settings, uint64_t step)
+{
+    return settings->has_steps && step >= settings->first_step && step <= settings->last_step;
+}
+
+bool nt_settings_ask_for(const nt_settings *settings, uint64_t index, const int64_t *number)
+{
+    return is_asked_for(settings, index) ||
+           (number && *number >= 0 && is_asked_for(settings, (uint64_t)*number));
+}

@@ -19,4 +19,7 @@ typedef struct {
 /* Returns what is wrong with a variable, which is then ignored, or NULL. */
 const char *nt_settings_read(nt_settings *settings);
 
+/* Whether `--steps` takes in this step, by its index or by the program's `number` for it, if any. */
+bool nt_settings_ask_for(const nt_settings *settings, uint64_t index, const int64_t *number);
+
 #endif

@@ -1,6 +1,5 @@
 #include "tracer/recorder/steps.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,15 +16,6 @@ static const char *const source_names[] = {
     [NT_STEPS_MARKED] = "marked",
     [NT_STEPS_BY_KERNEL] = "kernel",
 };
-
-static double value_of(const nt_stats *stats)
-{
-    if (stats->non_finite[NT_NAN])
-        return NAN;
-    if (nt_stats_kinds(stats))
-        return stats->non_finite[NT_POS_INF] ? INFINITY : -INFINITY;
-    return stats->max;
-}
 
 static bool writes_role(const nt_op *op, nt_role role)
 {
@@ -47,13 +37,7 @@ static void sum_up(nt_step *step, const nt_op *op)
         step->first_op = op->id;
     step->partly_written |= !op->written;
     step->updated |= writes_role(op, NT_ROLE_PARAMETER);
-    nt_array_each(operand, &op->operands) {
-        const nt_scan *scan = operand->after ? operand->after : operand->before;
-        if (operand->role == NT_ROLE_LOSS && scan && scan->stats.elements == 1) {
-            step->loss = value_of(&scan->stats);
-            step->has_loss = true;
-        }
-    }
+    nt_loss_read_op(&step->loss, op);
 }
 
 /* Lets go of the window's oldest ops, whose step is now final. */
@@ -89,7 +73,7 @@ static bool own_number(const nt_steps *steps, uint64_t index, int64_t *number)
     return given || steps->settings->has_first_number;
 }
 
-static void write_summary(nt_steps *steps, bool with_ways)
+static void write_summary(nt_steps *steps, const double *loss, bool with_ways)
 {
     const nt_step *step = &steps->step;
     size_t way_count = with_ways ? steps->ways.count : 0;
@@ -107,8 +91,8 @@ static void write_summary(nt_steps *steps, bool with_ways)
     int64_t number;
     if (own_number(steps, steps->index, &number))
         nt_json_put(record, "number", nt_json_integer(number));
-    if (step->has_loss)
-        nt_json_put(record, "loss", nt_json_number(step->loss));
+    if (loss)
+        nt_json_put(record, "loss", nt_json_number(*loss));
     nt_json_put_flag(record, "whole", !step->partly_written);
     nt_json_put_flag(record, "updated", step->updated);
     nt_json_put_unless_empty(record, "ways", ways);
@@ -121,9 +105,10 @@ static void end_step(nt_steps *steps, size_t count)
 {
     bool whole_window = count == steps->window.count;
     retire(steps, count);
-    nt_range_log_end_step(&steps->ranges, steps->file, steps->index,
-                          steps->step.has_loss ? &steps->step.loss : NULL);
-    write_summary(steps, whole_window);
+    double value;
+    const double *loss = nt_loss_of_step(&steps->step.loss, &steps->facts, &value) ? &value : NULL;
+    nt_range_log_end_step(&steps->ranges, steps->file, steps->index, loss);
+    write_summary(steps, loss, whole_window);
     if (whole_window)
         steps->ways.count = 0;
     nt_facts_next_step(&steps->facts);
@@ -283,13 +268,16 @@ void nt_steps_enter(nt_steps *steps, nt_op *op)
     infer(steps, nt_loop_find_by_read_back);
 }
 
-void nt_steps_mark(nt_steps *steps, nt_step_source source, const int64_t *number)
+void nt_steps_mark(nt_steps *steps, const nt_step_mark *mark)
 {
+    nt_step_source source = mark->marked ? NT_STEPS_MARKED : NT_STEPS_BY_PYTORCH;
     if (steps->glob || steps->source > source)
         return;
+    if (mark->is_first)
+        steps->source = NT_STEPS_UNKNOWN;
     begin_step(steps, source, NULL);
-    steps->step.number = number ? *number : 0;
-    steps->step.numbered = number != NULL;
+    steps->step.number = mark->number;
+    steps->step.numbered = mark->numbered;
 }
 
 void nt_steps_note_way(nt_steps *steps, uint64_t way)

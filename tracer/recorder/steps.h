@@ -2,6 +2,7 @@
 #ifndef NT_STEPS_H
 #define NT_STEPS_H
 
+#include "tracer/core/step_mark.h"
 #include "tracer/recorder/facts.h"
 #include "tracer/recorder/history.h"
 #include "tracer/recorder/loop.h"
@@ -20,8 +21,8 @@ typedef enum {
 typedef struct {
     uint64_t first_op, ops;
     int64_t number;
-    double loss;
-    bool numbered, has_loss, past_loss, updated, partly_written;
+    nt_loss loss;
+    bool numbered, past_loss, updated, partly_written;
 } nt_step;
 
 typedef struct {
@@ -50,8 +51,7 @@ typedef struct {
 /* Gives the op its id, step and phase. */
 void nt_steps_enter(nt_steps *steps, nt_op *op);
 
-/* `number` is the program's own, or NULL. */
-void nt_steps_mark(nt_steps *steps, nt_step_source source, const int64_t *number);
+void nt_steps_mark(nt_steps *steps, const nt_step_mark *mark);
 void nt_steps_note_way(nt_steps *steps, uint64_t way);
 
 /* Infers the steps now, if they are not yet known and can be. */

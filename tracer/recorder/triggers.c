@@ -18,7 +18,7 @@ typedef struct {
 static bool is_in_written_step(nt_recording *recording, const nt_op *op)
 {
     const nt_settings *settings = &recording->settings;
-    if (settings->has_steps && op->step >= settings->first_step && op->step <= settings->last_step)
+    if (nt_settings_ask_for(settings, op->step, op->numbered ? &op->number : NULL))
         return true;
     /* PyTorch's set-up is long and dull, and is all that a data loader's worker ever does. */
     bool is_dull = recording->steps.has_framework && !nt_steps_begun(&recording->steps);
@@ -117,7 +117,9 @@ static const char *reached_by(const nt_operand *operand, nt_kinds *kinds)
         *kinds = operand->before ? operand->carried & 1U << NT_NAN : 0;
         return "sampling";
     }
-    *kinds = operand->wrote;
+    /* PyTorch's gradients are named only once they are written, so reading one counts too. */
+    bool reads_gradient = operand->role == NT_ROLE_GRADIENT && operand->before && !operand->after;
+    *kinds = reads_gradient ? operand->carried : operand->wrote;
     return nt_role_names[operand->role];
 }
 

@@ -178,12 +178,12 @@ static void bridge_declare(const nt_storage *storage, uint64_t offset, uint64_t 
     nt_unlock();
 }
 
-static void bridge_step(const int64_t *number)
+static void bridge_step(const int64_t *number, bool is_first)
 {
     nt_samples_begin_step();
+    nt_step_mark mark = {number ? *number : 0, .numbered = number != NULL, .is_first = is_first};
     if (nt_tracer_start())
-        nt_queue_push(&(nt_event){.kind = NT_EVENT_STEP,
-                                  .step = {number ? *number : 0, .numbered = number != NULL}});
+        nt_queue_push(&(nt_event){.kind = NT_EVENT_STEP, .step = mark});
 }
 
 static void bridge_fact(const char *name, double value)

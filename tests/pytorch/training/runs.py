@@ -3,7 +3,11 @@
 import json
 import multiprocessing
 import os
+import sys
 from pathlib import Path
+
+import torch
+import torch._dynamo  # or else each fork's first optimizer imports it again
 
 
 def run_forked(folder, function, *args, ranks=1):
@@ -24,3 +28,13 @@ def run_forked(folder, function, *args, ranks=1):
         child.start()
     for child in children:
         child.join()
+
+
+def run_each(*functions, ranks=1):
+    """Runs those that the command line names, or all, each in a folder of its own name."""
+    os.environ["GLOO_SOCKET_IFNAME"] = "lo"
+    torch.set_num_threads(1)  # OpenMP's threads do not survive a fork
+    torch.manual_seed(0)
+    for function in functions:
+        if function.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            run_forked(function.__name__, function, ranks=ranks)

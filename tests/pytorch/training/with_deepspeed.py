@@ -8,7 +8,7 @@ import torch
 from deepspeed.accelerator import set_accelerator
 from deepspeed.accelerator.cpu_accelerator import CPU_Accelerator
 from plants import plant
-from runs import run_forked
+from runs import run_each
 from small_model import Tagger, batches, damaged_parameters, drop_epsilon
 
 RANKS = 2
@@ -49,16 +49,18 @@ def start():
 
 
 def train(engine, steps):
-    skipped = []
+    skipped, log = [], []
     for _ in range(steps):
         step, skipped_before = engine.global_steps, engine.skipped_steps
+        scale = engine.optimizer.loss_scale
         for words in batches(ACCUMULATION, seed=step * RANKS + engine.global_rank):
             engine.backward(engine(words))
             engine.step()
         if engine.skipped_steps > skipped_before:
             skipped.append(step)
+        log.append([engine.global_steps, scale])
     return {
-        "steps": engine.global_steps,
+        "log": log,
         "skipped": skipped,
         "damaged": damaged_parameters(engine.module),
     }
@@ -104,9 +106,5 @@ def damaged():
 
 
 if __name__ == "__main__":
-    os.environ["GLOO_SOCKET_IFNAME"] = "lo"
     set_accelerator(AnyCpu())
-    torch.set_num_threads(1)  # OpenMP's threads do not survive a fork
-    torch.manual_seed(0)
-    for scenario in (healthy, forward, backward, resumed, damaged):
-        run_forked(scenario.__name__, scenario, ranks=RANKS)
+    run_each(healthy, forward, backward, resumed, damaged, ranks=RANKS)

@@ -2,9 +2,10 @@
 
 import lightning
 import torch
+from lightning.pytorch.loggers.logger import DummyLogger
 from lightning.pytorch.plugins import MixedPrecision
 from plants import plant
-from runs import run_forked
+from runs import run_each
 from small_model import Tagger, batches, damaged_parameters, drop_epsilon
 from torch.utils.data import DataLoader
 
@@ -20,7 +21,7 @@ class Task(lightning.LightningModule):
 
     def training_step(self, words):
         loss = self.tagger(words)
-        self.log("loss", loss, batch_size=len(words))
+        self.log("scale", self.trainer.precision_plugin.scaler.get_scale(), batch_size=len(words))
         return loss
 
     def validation_step(self, words):
@@ -28,6 +29,16 @@ class Task(lightning.LightningModule):
 
     def configure_optimizers(self):
         return torch.optim.Adam(self.parameters(), lr=1e-3)
+
+
+class ScaleLogger(DummyLogger):
+    def __init__(self):
+        super().__init__()
+        self.log = []
+
+    def log_metrics(self, metrics, step):
+        if "scale" in metrics:
+            self.log.append([step, metrics["scale"]])
 
 
 class Watcher(lightning.Callback):
@@ -60,7 +71,8 @@ def fit(task, steps, checkpoint=None, on_fault_step=None):
         max_steps=steps,
         accumulate_grad_batches=ACCUMULATION,
         gradient_clip_val=1.0,
-        logger=False,
+        logger=ScaleLogger(),
+        log_every_n_steps=1,
         enable_checkpointing=False,
         enable_progress_bar=False,
     )
@@ -69,7 +81,7 @@ def fit(task, steps, checkpoint=None, on_fault_step=None):
     trainer.fit(task, training, validation, ckpt_path=checkpoint)
     trainer.save_checkpoint("last.ckpt")
     return {
-        "steps": trainer.global_step,
+        "log": trainer.logger.log,
         "skipped": watcher.skipped,
         "damaged": damaged_parameters(task),
     }
@@ -103,7 +115,4 @@ def damaged():
 
 
 if __name__ == "__main__":
-    torch.set_num_threads(1)  # OpenMP's threads do not survive a fork
-    torch.manual_seed(0)
-    for scenario in (healthy, forward, backward, resumed, damaged):
-        run_forked(scenario.__name__, scenario)
+    run_each(healthy, forward, backward, resumed, damaged)

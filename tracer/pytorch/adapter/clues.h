@@ -1,11 +1,24 @@
 /* Reads from an op's tensors what it says about the course of training. */
 #pragma once
 
+#include <c10/core/GradMode.h>
+
 #include "tracer/pytorch/adapter/operands.h"
-#include "tracer/pytorch/adapter/steps.h"
 
 namespace nantrace
 {
+
+/* What an op in the program's own code, outside the backward pass, says about steps. */
+struct Clues {
+    bool builds_graph = false;
+    bool is_scaler = false;
+    bool tests_loss = false;
+    bool uses_gradients = false; /* or what was computed from them */
+    bool zeroes_gradients = false;
+    bool updates_parameter = false;
+    bool updates_nameless = false;
+    bool makes_state = false;
+};
 
 /* Needs the lock. */
 inline nt_role role_of(const Extent &extent)
@@ -51,16 +64,6 @@ inline void mark_as_from_gradients(const Call &call, const Arguments &results, u
                 extent.known.from_gradients_of = pass;
         }
     }
-}
-
-/* The program has been handed `value`. Any loss scaler must do that to skip a step. */
-inline void note_verdict(const Call &call, const c10::IValue &value, const Location *location,
-                         bool is_from_gradients)
-{
-    bool is_non_finite = value.isDouble() && !std::isfinite(value.toDouble());
-    bool is_loss = !call.arguments.empty() && call.arguments[0].tensor.requires_grad();
-    if (is_from_gradients ? is_non_finite || value.isBool() : is_non_finite && is_loss)
-        steps->on_verdict(location, is_from_gradients);
 }
 
 /* A master copy is an optimizer's parameter that is copied into a module's, in another format. */

@@ -14,10 +14,9 @@ namespace nantrace
 /* What some frame on the stack is busy with. */
 enum Activity : unsigned {
     COMPILING = 1,
-    CONSTRUCTING = 2,
-    SEEDING_BACKWARD = 4,
-    RUNNING_BACKWARD = 8,
-    RECOMPUTING = 16,
+    SEEDING_BACKWARD = 2,
+    RUNNING_BACKWARD = 4,
+    RECOMPUTING = 8,
 };
 
 struct Location {
@@ -48,7 +47,6 @@ constexpr ActivitySign ACTIVITY_SIGNS[] = {
     {"autograd/__init__.py", "_make_grads", SEEDING_BACKWARD},
     {"autograd/graph.py", "_engine_run_backward", RUNNING_BACKWARD},
     {"utils/checkpoint.py", "recompute_fn", RECOMPUTING},
-    {"", "__init__", CONSTRUCTING},
 };
 
 /* A deep stack loses its middle. The outer end is the user's script. */
@@ -88,6 +86,8 @@ inline const Location *new_location(const Frames &frames)
         if (!in_torch)
             location->stack.push_back({file, function, std::max(line, 0)});
     }
+    if (location->is(COMPILING))
+        shim->fact("compiled", 1);
     std::reverse(location->points.begin(), location->points.end());
     auto &stack = location->stack;
     if (stack.size() > INNER_FRAMES + OUTER_FRAMES)

@@ -45,6 +45,22 @@ struct ModuleCalls {
     }
 };
 
+/* Whether a model is being built: its ops may then need gradients, and still be no step. Other
+ * constructors count only nearby, since a whole program may run inside one, as a fork does. */
+inline bool is_constructing(const Frames &frames)
+{
+    constexpr size_t NEARBY = 3;
+    Gil gil;
+    for (size_t i = 0; gil && i < frames.size(); i++) {
+        if (PyUnicode_CompareWithASCIIString(frames[i].code->co_name, "__init__") != 0)
+            continue;
+        PyObject *self = self_of(frames[i]);
+        if (i < NEARBY || (self && PyObject_TypeCheck(self, module_type)))
+            return true;
+    }
+    return false;
+}
+
 inline PyObject *forget_module(PyObject *address, PyObject *watcher)
 {
     {

@@ -7,25 +7,11 @@
  * Until a program shows that it trains, each call of a root module closes a step. */
 #pragma once
 
-#include <c10/core/GradMode.h>
-
-#include "tracer/pytorch/adapter/roles.h"
-#include "tracer/pytorch/adapter/sites.h"
+#include "tracer/pytorch/adapter/optimizer.h"
+#include "tracer/pytorch/adapter/skips.h"
 
 namespace nantrace
 {
-
-/* What an op in the program's own code, outside the backward pass, says about steps. */
-struct Clues {
-    bool builds_graph = false;
-    bool is_scaler = false;
-    bool tests_loss = false;
-    bool uses_gradients = false; /* or what was computed from them */
-    bool zeroes_gradients = false;
-    bool updates_parameter = false;
-    bool updates_nameless = false;
-    bool makes_state = false;
-};
 
 struct Timing {
     nt_phase phase;
@@ -70,10 +56,7 @@ class Steps
             return;
         auto lock = lock_without_gil(mutex);
         stage = Stage::AFTER_BACKWARD;
-        if (Gil gil; gil) {
-            some_gradient = declare_listed(ask_names("parameters"));
-            has_seen_gradients |= some_gradient.has_value();
-        }
+        skips.watch_gradient(declare_gradients());
     }
 
     /* The shim ignores the steps that are told here from then on; phases still count. */
@@ -85,25 +68,22 @@ class Steps
 
     void on_gradient_accumulated()
     {
-        accumulated = true;
+        skips.accumulated = true;
     }
 
     void on_optimizer_start()
     {
         driver = std::this_thread::get_id();
         auto lock = lock_without_gil(mutex);
-        if (optimizer_depth++ == 0)
-            optimizer_is_new = true;
+        optimizer.enter();
         training = true;
     }
 
     void on_optimizer_end(const Caller &caller)
     {
         auto lock = lock_without_gil(mutex);
-        if (optimizer_depth == 0 || --optimizer_depth > 0)
+        if (!optimizer.leave(caller))
             return;
-        if (std::exchange(state_is_new, false))
-            declare_optimizer(caller);
         closed = stage != Stage::SETUP;
         if (passes == 0 && closed) /* it needs no gradients */
             anchor = caller.location;
@@ -116,9 +96,9 @@ class Steps
             return;
         auto lock = lock_without_gil(mutex);
         if (is_on_gradients)
-            gradients_judged = true;
+            skips.gradients_judged = true;
         else
-            loss_judged_at = location;
+            skips.loss_judged_at = location;
     }
 
     /* Counts backward passes from 1 while their gradients are being used; else 0. */
@@ -160,74 +140,36 @@ class Steps
     const Location *last_graph_op = nullptr;
     std::optional<int64_t> number;       /* the trainer's */
     std::vector<const PyObject *> roots; /* called in this step; kept only for inference */
-
-    unsigned optimizer_depth = 0;
-    bool optimizer_is_new = false, state_is_new = false, in_closure = false;
-
-    /* For steps that are skipped with no call of an optimizer or of torch.amp. */
-    std::atomic<bool> accumulated = false; /* the last pass wrote to some `.grad` */
-    std::optional<WeakStorage> some_gradient;
-    bool has_seen_gradients = false, gradients_zeroed = false;
-    bool gradients_judged = false, verdicts_mislead = false, began_on_verdict = false;
-    const Location *loss_judged_at = nullptr;
+    OptimizerCall optimizer;
+    Skips skips;
 
     nt_phase bystander_phase(const Caller &caller) const
     {
         return stage == Stage::BACKWARD && !caller.location ? NT_PHASE_BACKWARD : phase();
     }
 
-    static bool ask_whether(const char *question)
-    {
-        Gil gil;
-        return gil && ask_names(question).get() == Py_True;
-    }
-
-    static std::optional<int64_t> trainer_number()
-    {
-        Gil gil;
-        Object answer = gil ? call_unseen(trainer_step_callable) : nullptr;
-        if (!answer || !PyLong_Check(answer.get()))
-            return std::nullopt;
-        return PyLong_AsLongLong(answer.get());
-    }
-
-    static void note_fact(const char *name, const Caller *caller = nullptr)
-    {
-        Gil gil;
-        if (!gil)
-            return;
-        Object value = ask_names(name, caller ? selves_of(caller->frames).get() : nullptr);
-        if (value && PyFloat_Check(value.get()))
-            shim->fact(name, PyFloat_AS_DOUBLE(value.get()));
-    }
-
-    void begin_step()
+    void begin_step(bool on_verdict = false)
     {
         number = trainer_number();
-        shim->step(number ? &*number : nullptr);
+        shim->step(number ? &*number : nullptr, stage == Stage::SETUP);
         if (training)
             note_fact("learning_rate");
         stage = Stage::FORWARD;
         passes = 0;
-        closed = gradients_judged = began_on_verdict = false;
-        anchor = loss_judged_at = nullptr;
+        closed = false;
+        anchor = nullptr;
         roots.clear();
-    }
-
-    bool gradients_are_gone() const
-    {
-        bool dropped = has_seen_gradients && (!some_gradient || some_gradient->expired());
-        return accumulated && (gradients_zeroed || dropped);
+        skips.on_step(on_verdict);
     }
 
     /* Whether a backward pass that nothing has closed was a whole step, and no micro-batch. */
     bool ended_quietly()
     {
-        if (passes == 0 || optimizer_depth > 0)
+        if (passes == 0 || optimizer.is_open())
             return false;
         if (auto now = number ? trainer_number() : std::nullopt)
             return now != number;
-        return gradients_are_gone() || (!has_optimizer && !has_seen_gradients);
+        return skips.gradients_are_gone() || (!has_optimizer && !skips.has_seen_gradients());
     }
 
     /* The loop has come round, or is taken to have. */
@@ -236,27 +178,24 @@ class Steps
         looped = true;
         if (closed || ended_quietly()) {
             begin_step();
-        } else if (gradients_judged && !verdicts_mislead && !number && optimizer_depth == 0) {
-            begin_step(); /* many loops clear the gradients only after the next forward pass */
-            began_on_verdict = true;
+        } else if (skips.verdict_ends_step() && !number && !optimizer.is_open()) {
+            begin_step(true);
         } else {
             stage = Stage::FORWARD;
             anchor = nullptr;
-            gradients_judged = false;
+            skips.gradients_judged = false;
         }
     }
 
-    /* As in `if not isfinite(loss): continue`. */
     bool gave_up_on_loss(const Caller &caller) const
     {
-        return training && passes == 0 && caller.location != loss_judged_at &&
-               came_round(caller.location, loss_judged_at);
+        return training && passes == 0 && skips.gave_up_on_loss(caller.location);
     }
 
     void on_op_outside_modules(const Caller &caller, const Clues &clues)
     {
         if (stage == Stage::SETUP) {
-            if (clues.builds_graph && !caller.is(CONSTRUCTING))
+            if (clues.builds_graph && !is_constructing(caller.frames))
                 begin_step();
         } else if (gave_up_on_loss(caller)) {
             begin_step();
@@ -273,10 +212,12 @@ class Steps
         mark(caller.frames, caller.modules.root_frame);
         module_path(caller.modules, caller.frames);
         declare_listed(ask_names("tensors_of_call", selves_of(caller.frames).get()));
-        if (stage == Stage::SETUP && caller.is(CONSTRUCTING))
+        if (stage == Stage::SETUP && is_constructing(caller.frames))
             return;
-        if (!training)
-            training = has_optimizer = ask_whether("has_optimizer");
+        if (!training && ask_whether("has_optimizer")) {
+            training = has_optimizer = true;
+            stage = Stage::SETUP; /* what seemed to be inference came before the first step */
+        }
 
         if (stage == Stage::SETUP || gave_up_on_loss(caller))
             begin_step();
@@ -302,23 +243,21 @@ class Steps
             return true;
         if (!closed || !c10::GradMode::is_enabled())
             return false;
-        return ask_names("may_begin_step", caller.modules.root).get() == Py_True;
+        return ask_whether("may_begin_step", caller.modules.root);
     }
 
     /* With gradients on, a second call further down may be the other half of a siamese pair. */
     bool repeats_inference(const Caller &caller) const
     {
         bool repeats = std::count(roots.begin(), roots.end(), caller.modules.root);
-        return came_round(caller.location, anchor) || (repeats && !c10::GradMode::is_enabled());
+        return repeats && (!c10::GradMode::is_enabled() || came_round(caller.location, anchor));
     }
 
     void begin_backward(const Caller *caller)
     {
         if (passes == 0)
             closed = false;
-        if (began_on_verdict)
-            verdicts_mislead = !gradients_are_gone();
-        else if (stage == Stage::SETUP || (looped && !closed && ended_quietly()))
+        if (stage == Stage::SETUP || (looped && !closed && ended_quietly()))
             begin_step(); /* late, but the count stays right */
         if (!training)
             has_optimizer = ask_whether("has_optimizer");
@@ -329,31 +268,13 @@ class Steps
         backward_location = caller ? caller->location : nullptr;
         anchor = caller && caller->location ? caller->location : last_graph_op;
         training = true;
-        looped = in_closure = began_on_verdict = gradients_zeroed = accumulated = false;
-        loss_judged_at = nullptr;
+        looped = false;
+        optimizer.on_backward();
+        skips.on_backward();
         roots.clear();
         passes++;
         all_passes++;
         stage = Stage::BACKWARD;
-    }
-
-    static void declare_optimizer(const Caller &caller)
-    {
-        if (Gil gil; gil)
-            declare_listed(ask_names("tensors_of_optimizer", selves_of(caller.frames).get()));
-    }
-
-    /* An optimizer makes its state in its first step, just before it first updates it. */
-    void on_optimizer_op(const Caller &caller, const Clues &clues)
-    {
-        has_optimizer = true;
-        if (std::exchange(optimizer_is_new, false)) {
-            declare_optimizer(caller);
-            note_fact("learning_rate");
-        } else if (clues.updates_nameless && std::exchange(state_is_new, false)) {
-            declare_optimizer(caller);
-        }
-        state_is_new |= clues.makes_state;
     }
 
     Timing take_in(const Caller &caller, const Clues &clues)
@@ -361,18 +282,19 @@ class Steps
         bool is_forward = caller.modules.root || clues.builds_graph;
         if (clues.builds_graph)
             last_graph_op = caller.location;
-        in_closure = optimizer_depth > 0 && (in_closure || (is_forward && passes == 0));
+        bool in_closure = optimizer.is_in_closure(is_forward && passes == 0);
         if (clues.tests_loss && !caller.modules.root)
-            loss_judged_at = caller.location;
-        gradients_zeroed |= clues.zeroes_gradients;
+            skips.loss_judged_at = caller.location;
+        skips.gradients_zeroed |= clues.zeroes_gradients;
 
         bool after_backward = stage == Stage::AFTER_BACKWARD && !caller.modules.root;
-        bool in_optimizer = optimizer_depth > 0 && !caller.modules.root && !in_closure &&
+        bool in_optimizer = optimizer.is_open() && !caller.modules.root && !in_closure &&
                             (after_backward || !c10::GradMode::is_enabled());
+        has_optimizer |= in_optimizer;
         if (in_optimizer)
-            on_optimizer_op(caller, clues);
+            optimizer.on_own_op(caller, clues);
         bool closes = after_backward && (clues.is_scaler || clues.updates_parameter);
-        closed |= closes && optimizer_depth == 0;
+        closed |= closes && !optimizer.is_open();
 
         if (stage == Stage::SETUP)
             return {NT_PHASE_SETUP, 0};
@@ -384,5 +306,15 @@ class Steps
 };
 
 inline Steps *steps = new Steps; /* a forked child starts anew */
+
+/* The program has been handed `value`. Any loss scaler must do that to skip a step. */
+inline void note_verdict(const Call &call, const c10::IValue &value, const Location *location,
+                         bool is_from_gradients)
+{
+    bool is_non_finite = value.isDouble() && !std::isfinite(value.toDouble());
+    bool is_loss = !call.arguments.empty() && call.arguments[0].tensor.requires_grad();
+    if (is_from_gradients ? is_non_finite || value.isBool() : is_non_finite && is_loss)
+        steps->on_verdict(location, is_from_gradients);
+}
 
 } // namespace nantrace

@@ -165,7 +165,8 @@ def tensors_of_optimizer(selves: list[Any]) -> list[Named]:
 
 def learning_rate() -> float | None:
     """That of the last optimizer's first group, unless reading it would wait for a GPU."""
-    optimizer = _last_optimizer and _last_optimizer()
+    known = [_last_optimizer] if _last_optimizer else _first_optimizers()
+    optimizer = known[0]() if known else None
     rate = optimizer.param_groups[0].get("lr") if optimizer and optimizer.param_groups else None
     if isinstance(rate, int | float) or (isinstance(rate, Tensor) and rate.is_cpu):
         return float(rate)
@@ -184,17 +185,23 @@ def loss_scale(selves: list[Any]) -> float | None:
     return None
 
 
-def has_optimizer(kind: Any = Optimizer) -> bool:
+def _optimizer_types(kind: Any = Optimizer) -> Iterator[Any]:
+    yield kind
+    for subclass in kind.__subclasses__():
+        yield from _optimizer_types(subclass)
+
+
+def has_optimizer() -> bool:
     """Whether one has been made: the first of each class marks that class's `step`."""
-    return getattr(kind.step, "hooked", False) or any(map(has_optimizer, kind.__subclasses__()))
+    return any(getattr(kind.step, "hooked", False) for kind in _optimizer_types())
 
 
 @cache
-def _has_several_optimizers() -> bool:
-    groups = {
-        id(vars(each).get("param_groups")) for each in _instances(gc.get_objects(), Optimizer)
-    }
-    return len(groups - {id(None)}) > 1
+def _first_optimizers() -> list[weakref.ref[Optimizer]]:
+    """Those that exist as training begins, less wrappers. Finding them walks the whole heap."""
+    found = _instances(gc.get_objects(), Optimizer)
+    by_groups = {id(each.param_groups): each for each in found if "param_groups" in vars(each)}
+    return [weakref.ref(each) for each in by_groups.values()]
 
 
 def may_begin_step(root: Module) -> bool:
@@ -202,4 +209,4 @@ def may_begin_step(root: Module) -> bool:
 
     It is not if it validates, or if it is the turn of another optimizer, as in a GAN.
     """
-    return bool(root.training) and not _has_several_optimizers()
+    return bool(root.training) and len(_first_optimizers()) <= 1

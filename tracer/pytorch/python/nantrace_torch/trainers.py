@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import sys
+import weakref
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
 Reader = Callable[[Any], int]
+
+# The program's own loop drives DeepSpeed, so its engine is seldom on the stack when a step begins.
+_engine: weakref.ref[Any] | None = None
 
 
 def _transformers(trainer: Any) -> int:
@@ -15,11 +19,16 @@ def _transformers(trainer: Any) -> int:
 
 
 def _lightning(trainer: Any) -> int:
+    if trainer.state.fn != "fit":
+        raise LookupError("only training has step numbers")
     # Loggers are given this. `global_step` runs ahead of it when there are several optimizers.
     return int(trainer.fit_loop.epoch_loop._batches_that_stepped)
 
 
 def _deepspeed(engine: Any) -> int:
+    global _engine
+    if not (_engine and _engine()) and engine.optimizer is not None:
+        _engine = weakref.ref(engine)
     return int(engine.global_steps) + 1
 
 
@@ -38,24 +47,25 @@ def trainer_step() -> int | None:
     """The outermost trainer's number, since that one writes the logs; None if there is none."""
     if not any(module in sys.modules for module in MODULES):
         return None
-    for frame, read in reversed(_trainer_frames()):
+    for trainer, read in _trainers():
         try:
-            return read(_self_of(frame))
+            return read(trainer)
         except Exception:  # a version that keeps it elsewhere
             continue
     return None
 
 
-def _trainer_frames() -> list[tuple[FrameType, Reader]]:
-    found = []
+def _trainers() -> list[tuple[object, Reader]]:
+    """Outermost first."""
+    found: list[tuple[object, Reader]] = []
     frame = sys._getframe().f_back
     while frame:
         module = frame.f_globals.get("__name__")
-        if isinstance(module, str) and module in MODULES:
-            read = READERS.get((module, frame.f_code.co_name))
-            if read:
-                found.append((frame, read))
+        if isinstance(module, str) and (read := READERS.get((module, frame.f_code.co_name))):
+            found.insert(0, (_self_of(frame), read))
         frame = frame.f_back
+    if engine := _engine and _engine():  # a second engine, such as a critic's, does not count
+        return [each for each in found if each[1] is not _deepspeed] + [(engine, _deepspeed)]
     return found
 
 

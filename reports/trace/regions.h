@@ -1,0 +1,10 @@
+/* Names the tensors that lie inside a flat buffer. */
+#ifndef NT_REPORTS_REGIONS_H
+#define NT_REPORTS_REGIONS_H
+
+#include "reports/trace/process.h"
+
+/* Names an operand that spans several regions after those that hold its non-finite values. */
+void nt_name_by_regions(const nt_process *process, nt_operand *operand);
+
+#endif

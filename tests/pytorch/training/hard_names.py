@@ -1,0 +1,100 @@
+"""Models whose modules and parameters are hard to name, each traced by itself."""
+
+import torch
+from plants import plant
+from runs import run_each
+from small_model import Tagger, batches, drop_epsilon
+from torch import nn
+from torch.nn.utils import parameters_to_vector
+
+
+def train(model, call=None):
+    optimizer = torch.optim.Adam(model.parameters())
+    for words in batches(2):
+        optimizer.zero_grad()
+        (call or model)(words).backward()
+        optimizer.step()
+
+
+def spoiled_tagger():
+    model = Tagger()
+    plant(model.body[2], "forward", lambda: True)
+    return model
+
+
+def roles():
+    model = Tagger()
+    model.body.insert(1, nn.BatchNorm1d(64))
+    train(model)
+
+
+def forward_called_directly():
+    model = spoiled_tagger()
+    train(model, model.forward)
+
+
+def data_parallel():
+    torch.distributed.init_process_group(
+        "gloo", store=torch.distributed.HashStore(), rank=0, world_size=1
+    )
+    train(nn.parallel.DistributedDataParallel(spoiled_tagger()))
+
+
+def module_added_later():
+    model = Tagger()
+    model(batches(1)[0])
+    model.body.append(nn.Identity())
+    plant(model.body[3], "forward", lambda: True)
+    train(model)
+
+
+def flatten(model):
+    """Moves the parameters into one buffer, and gives that."""
+    flat = parameters_to_vector(model.parameters()).detach()
+    sizes = [weights.numel() for weights in model.parameters()]
+    for weights, part in zip(model.parameters(), flat.split(sizes), strict=True):
+        weights.data = part.view_as(weights)
+    return flat
+
+
+def flat_master_copy():
+    """As ZeRO and Megatron do: the optimizer sees one fp32 tensor, and none of the model's."""
+    model = Tagger().bfloat16()
+    flat = flatten(model)
+    master = nn.Parameter(flat.float())
+    optimizer = torch.optim.Adam([master])
+    for step, words in enumerate(batches(3)):
+        model.zero_grad()
+        model(words).backward()
+        master.grad = parameters_to_vector(weights.grad for weights in model.parameters()).float()
+        if step == 2:
+            drop_epsilon(optimizer)
+        optimizer.step()
+        flat.copy_(master.detach())
+
+
+def master_copies():
+    model = Tagger().bfloat16()
+    pairs = [(weights, nn.Parameter(weights.detach().float())) for weights in model.parameters()]
+    optimizer = torch.optim.Adam([master for _, master in pairs])
+    for step, words in enumerate(batches(3)):
+        model.zero_grad()
+        model(words).backward()
+        for weights, master in pairs:
+            master.grad = weights.grad.float()
+        if step == 2:
+            drop_epsilon(optimizer)
+        optimizer.step()
+        for weights, master in pairs:
+            weights.data.copy_(master.data)
+
+
+if __name__ == "__main__":
+    run_each(
+        roles,
+        forward_called_directly,
+        data_parallel,
+        module_added_later,
+        flat_master_copy,
+        master_copies,
+    )
