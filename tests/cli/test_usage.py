@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-COMMANDS = ["run", "report", "replay", "doctor"]
+COMMANDS = ["run", "report", "replay", "scan", "doctor"]
 
 
 def test_version(nantrace, root):
@@ -74,6 +74,9 @@ def test_each_command_has_help_and_the_manual_has_its_options(nantrace, root, co
         ("report one two", "was also given 'two'"),
         ("replay --step -1", "--step takes a number"),
         ("replay --step", "--step needs a value"),
+        ("scan", "scan needs a file or a folder"),
+        ("scan --as int8 model", "--as takes fp16"),
+        ("scan --format html model", "use text or json"),
         ("doctor now", "takes no argument"),
     ],
 )
