@@ -47,7 +47,7 @@ $(BUILD)/obj-sanitized/%.o: %.c | $(BUILD)/dependencies-found
 	@mkdir -p $(@D)
 	$(CC) $(C_FLAGS) $(PART_FLAGS) $(SANITIZE) -MMD -MP -c $< -o $@
 
-include $(wildcard $(addsuffix /build.mk,kernels tracer reports cli tests/sim/ptx tests/sim tests))
+include $(wildcard $(addsuffix /build.mk,kernels tracer reports cli package tests/sim/ptx tests/sim tests))
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
 
 include tests/tasks.mk
