@@ -99,5 +99,5 @@ def complete_in_zsh(prefix, words):
 def test_completion(prefix, complete):
     assert complete(prefix, ["doc"]) == ["doctor"]
     assert complete(prefix, ["run", "--error-e"]) == ["--error-exitcode"]
-    assert complete(prefix, ["report", "--format", "js"]) == ["json"]
+    assert complete(prefix, ["run", "--mode", "fu"]) == ["full"]
     assert set(complete(prefix, ["run", "--", "sha256su"])) == {"sha256sum"}
