@@ -139,6 +139,24 @@ static nt_finding *earlier_fault(const nt_findings *findings, const nt_origin *o
     return NULL;
 }
 
+static bool is_from_outside(const nt_origin *origin)
+{
+    return origin->op->site->source == NT_ATEN &&
+           (origin->beginning == NT_HOST_DATA || origin->beginning == NT_UNWRITTEN);
+}
+
+/* One bad tensor is one fault, however many ops read it. */
+static nt_finding *finding_of(const nt_findings *findings, const nt_origin *origin)
+{
+    for (size_t i = 0; is_from_outside(origin) && i < findings->findings.count; i++) {
+        const nt_origin *known = &findings->findings.items[i]->origin;
+        if (is_from_outside(known) && known->op->process == origin->op->process &&
+            known->operand->buffer == origin->operand->buffer)
+            return findings->findings.items[i];
+    }
+    return nt_finding_at(findings, origin->op->site);
+}
+
 static void add_victim(nt_finding *finding, uint64_t rank)
 {
     for (size_t i = finding->victims.count; i-- > 0;) {
@@ -192,7 +210,7 @@ nt_finding *nt_add_fault(nt_findings *findings, const nt_way *way, const nt_line
     const nt_lineage *escaped = untraced ? nt_last_escape_before(origin.op) : NULL;
     if (escaped)
         origin = escaped->origin;
-    finding = nt_finding_at(findings, origin.op->site);
+    finding = finding_of(findings, &origin);
     if (!finding)
         finding = new_finding(findings, origin.op->site, NT_FAULT);
     if (is_first_symptom(finding, way, &origin)) {

@@ -165,6 +165,17 @@ static void write_new_way(nt_recording *recording, const way *taken, nt_op *op,
     nt_file_flush(file);
 }
 
+/* What else decides whether a value does harm: one that is harmless in set-up, or when the program
+ * looks at it raw, may not be later, or after a model has computed with it. */
+static uint64_t circumstances(const nt_recording *recording, const nt_op *op,
+                              const nt_operand *operand)
+{
+    if (!operand->read_back && !operand->sampled)
+        return op->phase == NT_PHASE_SETUP;
+    const nt_op *writer = nt_provenance_writer(&recording->provenance, operand);
+    return nt_hash_pair(op->site->id, writer ? writer->site->id : 0);
+}
+
 /* Once there are too many ways, all that reach the same thing count as one. */
 static uint64_t way_key(const nt_recording *recording, const char *what, const nt_op *op,
                         const nt_operand *operand, nt_kinds kinds)
@@ -172,6 +183,7 @@ static uint64_t way_key(const nt_recording *recording, const char *what, const n
     uint64_t births = nt_births_fingerprint(op, operand, kinds);
     bool no_births = births == nt_hash_pair(0, kinds);
     uint64_t key = nt_hash_pair((uintptr_t)what, no_births ? op->site->id : births);
+    key = nt_hash(key, circumstances(recording, op, operand));
     bool room = recording->ways.count < MAX_WAYS || nt_map_get(&recording->ways, key);
     return room ? key : (uintptr_t)what;
 }
