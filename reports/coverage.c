@@ -93,6 +93,13 @@ static const char *first_trouble(const nt_trace *trace)
     return NULL;
 }
 
+/* The first sentence of `run`'s hint is the reason, and the rest is the remedy. */
+static const char *remedy_in(const char *hint)
+{
+    const char *stop = hint ? strstr(hint, ". ") : NULL;
+    return stop ? stop + 2 : NULL;
+}
+
 nt_phrase nt_report_why_unobserved(const nt_report *report)
 {
     uint64_t ops = nt_trace_totals(report->trace).ops;
@@ -102,6 +109,8 @@ nt_phrase nt_report_why_unobserved(const nt_report *report)
             nt_say_counted(ops, "op").text);
     const char *trouble = first_trouble(report->trace);
     const char *hint = trouble ? trouble : report->trace->run.hint;
+    if (!trouble && remedy_in(hint))
+        return nt_say("%.*s", (int)(remedy_in(hint) - hint - 1), hint);
     return nt_say("%s", hint ? hint : "the program made no CUDA call that the tracer saw");
 }
 
@@ -111,6 +120,8 @@ nt_phrase nt_report_unobserved_remedy(const nt_report *report)
         return nt_say("declare the program's tensors with nantrace.h");
     if (first_trouble(report->trace))
         return nt_say("mend that, then let `nantrace doctor` test this machine");
+    if (remedy_in(report->trace->run.hint))
+        return nt_say("%s", remedy_in(report->trace->run.hint));
     return nt_say(
         "check that the program uses PyTorch or CUDA and that its launcher passes LD_PRELOAD on; "
         "`nantrace doctor` tests this machine");

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "reports/render/renderers.h"
+#include "reports/render/story.h"
 #include "reports/replay/ranges.h"
 #include "reports/symbols/callers.h"
 
@@ -208,6 +209,10 @@ static cJSON *finding_json(const nt_finding *finding)
     put_damage(json, finding);
     nt_put_integer(json, "count", nt_finding_count(finding));
     nt_put_integer(json, "last_step", nt_finding_last_step(finding));
+    put_integers(json, "victims", &finding->victims);
+    nt_put_circumstances(json, finding);
+    nt_callers own = nt_site_own_callers(origin->op->site);
+    cJSON_AddItemToObject(json, "own_source", frame_json(own.count ? own.frames[0] : NULL));
     put_stack(json, origin->op->site);
     return json;
 }

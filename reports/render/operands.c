@@ -1,4 +1,5 @@
 /* A table of what an op read and wrote. */
+#include "reports/causes/flow.h"
 #include "reports/render/renderers.h"
 
 #define MOST_ROWS   8
@@ -7,6 +8,7 @@
 /* One side of an operand. An update has both. */
 typedef struct {
     const nt_operand *operand;
+    const char *name; /* may be NULL */
     bool written;
 } row;
 
@@ -16,10 +18,21 @@ typedef struct {
     int name_width, shape_width;
 } layout;
 
-static nt_phrase name_of(const nt_operand *operand)
+/* A module's own weights need no path. Only a finding is sure to have its casts in memory. */
+static const char *tensor_name(const nt_op *op, const nt_operand *operand, bool of_finding)
 {
-    if (operand->name || operand->index < 0)
-        return nt_say("%s", nt_operand_label(operand));
+    const char *name = of_finding ? nt_identity_of((nt_use){op, operand}).name : operand->name;
+    const char *module = op->site->module;
+    if (name && module && nt_starts_with(name, module) && name[strlen(module)] == '.')
+        return name + strlen(module) + 1;
+    return name;
+}
+
+static nt_phrase name_of(const row *line)
+{
+    const nt_operand *operand = line->operand;
+    if (line->name || operand->index < 0)
+        return nt_say("%s", line->name ? line->name : operand->arg);
     return nt_say("%s[%lld]", operand->arg, (long long)operand->index);
 }
 
@@ -34,7 +47,7 @@ static void widen(int *width, nt_phrase text)
 static bool has_row(const nt_op *op, const nt_operand *operand, bool written)
 {
     if (written)
-        return operand->access != NT_READ;
+        return operand->access != NT_READ && !op->failed;
     if (operand->access != NT_UPDATE)
         return operand->access == NT_READ;
     return nt_operand_carried(operand) ||
@@ -45,14 +58,15 @@ static void add_rows(layout *table, const nt_op *op, const nt_operand *culprit, 
 {
     for (size_t i = 0; i < op->operands.count; i++) {
         const nt_operand *operand = &op->operands.items[i];
-        if (!has_row(op, operand, written))
+        if (!has_row(op, operand, written) || (culprit && !nt_op_feeds(op, operand, culprit)))
             continue;
         if (table->count >= MOST_ROWS && operand != culprit) {
             table->left_out++;
             continue;
         }
-        table->rows[table->count++] = (row){.operand = operand, .written = written};
-        widen(&table->name_width, name_of(operand));
+        row *line = &table->rows[table->count++];
+        *line = (row){operand, tensor_name(op, operand, culprit != NULL), written};
+        widen(&table->name_width, name_of(line));
         widen(&table->shape_width, nt_say_shape(operand));
     }
 }
@@ -104,7 +118,7 @@ static void print_row(const nt_page *page, const layout *table, const row *line,
     const char *direction = !line->written ? "in" : unchecked_update ? "out?" : "out";
     nt_phrase heading =
         nt_say("%*s%-5s%-*s %-*s  ", options.indent, "", direction, table->name_width,
-               name_of(operand).text, table->shape_width, nt_say_shape(operand).text);
+               name_of(line).text, table->shape_width, nt_say_shape(operand).text);
     bool limit = options.limit && line->written && operand == options.culprit &&
                  nt_format_is_float(operand->format);
 

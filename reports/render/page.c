@@ -45,6 +45,8 @@ static size_t length_of_line(const char *text)
     if (length <= TEXT_WIDTH)
         return length;
     const char *space = memrchr(text, ' ', TEXT_WIDTH + 1);
+    while (space && space > text && space[-1] == ' ')
+        space--;
     return space ? (size_t)(space - text) : strcspn(text, " ");
 }
 

@@ -2,47 +2,9 @@
 #include "reports/render/phrases.h"
 
 #include <inttypes.h>
-#include <limits.h>
-#include <unistd.h>
 
-#include "reports/symbols/callers.h"
+#include "reports/causes/flow.h"
 #include "reports/symbols/names.h"
-
-/* Relative where it can be, so that it is short and an editor can still follow it. */
-static const char *from_here(const char *path)
-{
-    char here[PATH_MAX];
-    if (!getcwd(here, sizeof here) || !nt_starts_with(path, here) || path[strlen(here)] != '/')
-        return path;
-    return path + strlen(here) + 1;
-}
-
-nt_phrase nt_say_frame(const nt_frame *frame)
-{
-    const char *object = lbasename(frame->address.object->path);
-    if (frame->file)
-        return nt_say("%s:%" PRIu64, from_here(frame->file), frame->line);
-    if (frame->function)
-        return nt_say("%s in %s", nt_short_name(frame->function).text, object);
-    return nt_say("%s+0x%" PRIx64, object, frame->address.offset);
-}
-
-nt_phrase nt_say_place(const nt_site *site)
-{
-    const nt_frame *source = nt_site_source(site);
-    if (!source || !source->file)
-        return source ? nt_say_frame(source) : (nt_phrase){""};
-    return nt_say("%s:%" PRIu64, lbasename(source->file), source->line);
-}
-
-nt_phrase nt_say_site(const nt_site *site)
-{
-    nt_phrase phrase = nt_short_name(site->name);
-    nt_phrase place = nt_say_place(site);
-    if (place.text[0])
-        nt_add(&phrase, " ", "(%s)", place.text);
-    return phrase;
-}
 
 nt_phrase nt_say_moment(nt_moment moment)
 {
@@ -100,11 +62,19 @@ nt_phrase nt_say_non_finite(const nt_scan *scan, nt_kinds of)
 
 nt_phrase nt_say_headline(const nt_finding *finding)
 {
-    const nt_site *site = finding->origin.op->site;
-    nt_phrase phrase =
-        nt_say("%s %s", nt_short_name(site->name).text, finding->diagnosis.deed.text);
+    const nt_origin *origin = &finding->origin;
+    const nt_site *site = origin->op->site;
+    nt_phrase phrase = nt_short_name(site->name);
+    if (site->forward || site->node)
+        nt_add(&phrase, " ", "(backward of %s)",
+               nt_short_name(site->forward ? site->forward->name : site->node).text);
+    nt_add(&phrase, " ", "%s", finding->diagnosis.deed.text);
+
+    const nt_operand *output = origin->operand;
     if (site->module)
         nt_add(&phrase, " in ", "%s", site->module);
+    else if (site->source == NT_ATEN && output->name && nt_role_is_lasting(output->role))
+        nt_add(&phrase, ", updating ", "%s", output->name);
     return phrase;
 }
 

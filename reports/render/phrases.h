@@ -3,10 +3,8 @@
 #define NT_PHRASES_H
 
 #include "reports/report.h"
+#include "reports/symbols/places.h"
 
-nt_phrase nt_say_frame(const nt_frame *frame);     /* train.cu:28, or with no line: main in train */
-nt_phrase nt_say_place(const nt_site *site);       /* its source; empty if it has none */
-nt_phrase nt_say_site(const nt_site *site);        /* softmax (train.cu:29) */
 nt_phrase nt_say_moment(nt_moment moment);         /* step 12 (the program's 40012), forward */
 nt_phrase nt_say_shape(const nt_operand *operand); /* fp16 [8,64] */
 nt_phrase nt_say_range(const nt_scan *scan);       /* -3.1 to 212; may be empty */

@@ -42,19 +42,37 @@ static void print_more(const nt_page *page, size_t count, size_t shown)
         nt_print_entry(page, "", "and %zu more, which --format json lists", count - shown);
 }
 
+static bool is_among(const nt_phrase *phrases, size_t count, const nt_phrase *phrase)
+{
+    while (count && strcmp(phrases[count - 1].text, phrase->text) != 0)
+        count--;
+    return count > 0;
+}
+
+/* One line of the program is a site in each layer, and their notes read the same. */
 static void print_notes(const nt_page *page, const nt_report *report)
 {
     const char *label = "not at fault";
-    if (report->found.skipped_steps) {
+    if (report->found.harmless_skips) {
         nt_print_entry(page, label, "%s skipped with non-finite gradients, as a loss scaler does",
-                       nt_say_counted(report->found.skipped_steps, "step").text);
+                       nt_say_counted(report->found.harmless_skips, "step").text);
         label = "";
     }
-    for (size_t i = 0; i < report->found.notes.count && i < MOST_LISTED; i++) {
-        nt_print_entry(page, label, "%s", nt_say_note(&report->found.notes.items[i]).text);
+    nt_phrase listed[MOST_LISTED];
+    size_t count = 0, unlisted = 0;
+    for (size_t i = 0; i < report->found.notes.count; i++) {
+        nt_phrase note = nt_say_note(&report->found.notes.items[i]);
+        if (is_among(listed, count, &note))
+            continue;
+        if (count == MOST_LISTED) {
+            unlisted++;
+            continue;
+        }
+        listed[count++] = note;
+        nt_print_entry(page, label, "%s", note.text);
         label = "";
     }
-    print_more(page, report->found.notes.count, MOST_LISTED);
+    print_more(page, unlisted, 0);
 }
 
 static void print_steps(const nt_page *page, const nt_report *report)
@@ -72,7 +90,7 @@ static void print_steps(const nt_page *page, const nt_report *report)
     else if (numbering->how == NT_STEPS_BY_KERNEL)
         nt_print_entry(page, "steps", "told by --step-on %s%s",
                        numbering->glob ? numbering->glob : "", start.text);
-    else
+    else if (numbering->how == NT_STEPS_INFERRED)
         nt_print_entry(page, "steps", "inferred from the ops that repeat%s", start.text);
 }
 
@@ -148,11 +166,19 @@ void nt_render_text(nt_report *report, FILE *out)
     nt_end_line(&page);
 }
 
+/* It goes out in one piece, so that the program's own output cannot come between its lines. */
 void nt_render_alert(nt_report *report, const nt_finding *finding, FILE *out)
 {
+    char *text = NULL;
+    size_t size = 0;
     nt_page page = nt_page_on(out);
+    FILE *memory = open_memstream(&text, &size);
+    page.out = memory ? memory : out;
     nt_print_headline(&page, report, finding);
     nt_print_evidence(&page, finding);
+    if (memory && fclose(memory) == 0)
+        fwrite(text, 1, size, out);
+    free(text);
 }
 
 void nt_render_summary(nt_report *report, FILE *out)

@@ -5,19 +5,29 @@
 
 #include "reports/base/words.h"
 
+static void add_point(nt_run_up *run_up, nt_point point)
+{
+    if (run_up->count == NT_RUN_UP_POINTS)
+        memmove(run_up->points, run_up->points + 1, --run_up->count * sizeof(nt_point));
+    run_up->points[run_up->count++] = point;
+}
+
+/* A history lacks the step that is under way, and may have lost it to thinning. */
 nt_run_up nt_run_up_to(const nt_op *op, const nt_operand *output)
 {
     nt_run_up run_up = {0};
     const nt_history *history = nt_site_history(op->site, output->arg);
     int64_t step = nt_op_moment(op).step;
+    bool was_bad = false;
     const nt_point *point;
     for (uint64_t key = 0; history && (point = nt_map_next(&history->points, &key));) {
-        if (point->step > step)
-            break;
-        if (run_up.count == NT_RUN_UP_POINTS)
-            memmove(run_up.points, run_up.points + 1, --run_up.count * sizeof(nt_point));
-        run_up.points[run_up.count++] = *point;
+        bool is_bad = point->kinds & output->born;
+        if (point->step < step && !(is_bad && was_bad))
+            add_point(&run_up, *point);
+        was_bad = is_bad;
     }
+    if (run_up.count && output->after)
+        add_point(&run_up, (nt_point){step, nt_scan_magnitude(output->after), output->wrote});
     return run_up;
 }
 

@@ -6,7 +6,8 @@
 
 #define NT_RUN_UP_POINTS 6
 
-/* A site's last points up to some step, oldest first. */
+/* A site's last points up to an op's step, oldest first. Of the steps before that were not
+ * finite, one after another, only the first is there. */
 typedef struct {
     nt_point points[NT_RUN_UP_POINTS];
     size_t count;

@@ -33,6 +33,11 @@ static const char *const static_library_functions[] = {
     "cuda[A-Z]*", "cudart::*", "libcudart_static_*", "cublas[A-Z]*", "thrust::*", "cub::*",
 };
 
+static const char *const installed_scripts[] = {
+    "*/site-packages/*",        "*/dist-packages/*", "*/lib/python3*/*",
+    "*/transformers_modules/*", "<frozen *",
+};
+
 bool nt_object_is_python(const nt_object *object)
 {
     return !object->is_script && NT_MATCHES(lbasename(object->path), pythons);
@@ -80,17 +85,33 @@ static void consider(search *found, const nt_frame *frame, const nt_site *site)
         found->callers.frames[found->callers.count++] = frame;
 }
 
-nt_callers nt_site_callers(const nt_site *site)
+static bool is_installed(const nt_object *object)
+{
+    return nt_object_is_library(object) ||
+           (object->is_script && NT_MATCHES(object->path, installed_scripts));
+}
+
+static nt_callers callers_outside(const nt_site *site, bool (*is_left_out)(const nt_object *))
 {
     search found = {0};
     for (size_t i = 0; i < site->stack.count; i++) {
-        if (nt_object_is_library(site->stack.items[i].object))
+        if (is_left_out(site->stack.items[i].object))
             continue;
         const nt_frames *frames = nt_frames_at(site->stack.items[i]);
         for (size_t j = 0; j < frames->count; j++)
             consider(&found, &frames->items[j], site);
     }
     return found.callers;
+}
+
+nt_callers nt_site_callers(const nt_site *site)
+{
+    return callers_outside(site, nt_object_is_library);
+}
+
+nt_callers nt_site_own_callers(const nt_site *site)
+{
+    return callers_outside(site, is_installed);
 }
 
 const nt_frame *nt_site_source(const nt_site *site)

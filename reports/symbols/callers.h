@@ -15,6 +15,9 @@ typedef struct {
 nt_callers nt_site_callers(const nt_site *site);
 const nt_frame *nt_site_source(const nt_site *site); /* NULL if no frame is the user's */
 
+/* Those that are not of Python's library or an installed package either. */
+nt_callers nt_site_own_callers(const nt_site *site);
+
 /* For a site with no source: the frame that says most about what it was doing, or NULL. */
 const nt_frame *nt_site_library_frame(const nt_site *site);
 

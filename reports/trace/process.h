@@ -3,6 +3,7 @@
 #define NT_REPORTS_PROCESS_H
 
 #include "reports/symbols/symbols.h"
+#include "reports/trace/habits.h"
 #include "reports/trace/op.h"
 #include "reports/trace/op_kinds.h"
 #include "reports/trace/range_log.h"
@@ -44,6 +45,7 @@ typedef struct nt_site {
     nt_addresses stack;
     uint64_t key; /* equal for the same place in another process */
     NT_LIST(nt_history) histories;
+    nt_point latest;             /* of the last step that has an op of it in the file */
     uint64_t unchecked;          /* ops, by the last `coverage` record */
     const nt_op *first_negative; /* the first op that gave birth to -Inf */
 } nt_site;
@@ -143,6 +145,7 @@ typedef struct nt_process {
     int64_t first_ended, last_ended; /* the steps that have a record; both -1 if none */
 
     nt_totals reported, written; /* by the last `coverage` record, and by counting `op` records */
+    nt_habits habits;
     bool knows_parameters;
     bool ended;
 } nt_process;

@@ -149,6 +149,7 @@ static bool take_op(const reader *in, const cJSON *record)
     op->kept = !nt_op_is_finite(op) || nt_flag_field(record, "citable");
     for (size_t i = 0; i < op->operands.count; i++)
         learn_from_operand(op, &op->operands.items[i]);
+    nt_learn_habits(op);
     nt_map_put(&in->process->ops, op->id, op);
     in->process->written.ops++;
     in->process->written.scanned += nt_op_was_scanned(op);

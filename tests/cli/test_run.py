@@ -188,7 +188,8 @@ def hint_for(nantrace, *command, **options):
     result = nantrace("run", *command, **options)
     (ending,) = records(nantrace.trace / "run.jsonl", "exit")
     assert nantrace.report()["verdict"] == "unobserved"
-    assert ending["hint"] in " ".join(result.stderr.split())
+    why, remedy = ending["hint"].split(". ", 1)
+    assert " ".join(result.stderr.split()).endswith(f"why {why}. try {remedy}")
     return ending["hint"]
 
 

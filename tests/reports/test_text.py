@@ -15,7 +15,7 @@ def symbol(line, function, text):
 
 def attention_run():
     """Logits grow for 12 steps, overflow, and ruin the loss and a weight."""
-    trace = Trace()
+    trace = Trace(start=1_790_000_000)
 
     def at(*lines):
         trace.stack = [{"object": 1, "address": hex(line)} for line in lines]
