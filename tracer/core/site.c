@@ -137,6 +137,7 @@ const nt_site *nt_site_adopt(nt_site *site)
 {
     uint64_t key = nt_hash_pair((uintptr_t)site->name, (uintptr_t)site->module);
     key = nt_hash(nt_hash(key, (uintptr_t)site->forward), (uintptr_t)site->node);
+    key = nt_hash(nt_hash(key, (uintptr_t)site->fused), site->source);
     for (unsigned i = 0; i < site->depth; i++)
         key = nt_hash(nt_hash(key, (uintptr_t)site->stack[i].file), site->stack[i].line);
     return publish(key, site);

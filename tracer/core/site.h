@@ -5,15 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef enum {
-    NT_SOURCE_CUBLAS,
-    NT_SOURCE_LAUNCH,
-    NT_SOURCE_COPY,
-    NT_SOURCE_MEMSET,
-    NT_SOURCE_GRAPH,
-    NT_SOURCE_API,
-    NT_SOURCE_ATEN,
-} nt_source;
+#include "tracer/core/terms.h"
 
 /* An executable or a library. */
 typedef struct {
@@ -36,6 +28,7 @@ typedef struct nt_site {
     const char *module;
     const struct nt_site *forward; /* the op that this one differentiates */
     const char *node;              /* and the autograd node that runs it */
+    const char *fused;             /* what a compiler made this kernel of, in words */
     unsigned depth;
     nt_frame stack[]; /* innermost first */
 } nt_site;

@@ -2,7 +2,19 @@
 #ifndef NT_TERMS_H
 #define NT_TERMS_H
 
+#include <stdbool.h>
+
 #define NT_OPERAND_RANK 8
+
+typedef enum {
+    NT_SOURCE_CUBLAS,
+    NT_SOURCE_LAUNCH,
+    NT_SOURCE_COPY,
+    NT_SOURCE_MEMSET,
+    NT_SOURCE_GRAPH,
+    NT_SOURCE_API,
+    NT_SOURCE_ATEN,
+} nt_source;
 
 typedef enum {
     NT_READ = 1,
@@ -33,5 +45,19 @@ typedef struct {
     const char *text; /* if NULL, it is the number */
     double number;
 } nt_scalar;
+
+/* Where in the program an op runs, and when in its training. */
+typedef struct {
+    const struct nt_site *site;
+    nt_phase phase;
+    unsigned micro_batch; /* from 1; or 0 */
+} nt_situation;
+
+/* Situates a CUDA call by the Python code that makes it. The site is NULL if there is no such code.
+ * False if the call is none of the program's own work, as while PyTorch compiles. */
+typedef bool nt_locator(nt_source source, const char *name, nt_situation *situation);
+
+/* Whether a storage that was entered at `data` is still in use, and still there. */
+typedef bool nt_liveness_test(const void *owner, const void *data);
 
 #endif
