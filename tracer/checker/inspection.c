@@ -4,6 +4,7 @@
 #include "tracer/checker/placement.h"
 #include "tracer/checker/results.h"
 #include "tracer/checker/samples.h"
+#include "tracer/checker/watch.h"
 #include "tracer/core/known_scans.h"
 #include "tracer/core/lock.h"
 #include "tracer/core/tracer.h"
@@ -74,7 +75,9 @@ static void drop(void)
 static bool begin_op(nt_inspection *inspection, const nt_site *site)
 {
     inspection->op = nt_queue_await_room() ? nt_op_new(site) : NULL;
-    if (!inspection->op)
+    if (inspection->op)
+        inspection->op->in_watched_step = nt_watch_is_on();
+    else
         drop();
     return inspection->op != NULL;
 }
@@ -289,4 +292,12 @@ void nt_inspection_discard(nt_inspection *inspection)
     nt_lock();
     let_go(inspection);
     nt_unlock();
+}
+
+void nt_inspection_mark_step(const nt_step_mark *mark)
+{
+    if (!nt_tracer_start())
+        return;
+    nt_watch_begin_step(mark);
+    nt_queue_push(&(nt_event){.kind = NT_EVENT_STEP, .step = *mark});
 }

@@ -46,4 +46,7 @@ void nt_inspection_close(nt_inspection *inspection, bool succeeded);
 /* Closes an open inspection, and records nothing of it. */
 void nt_inspection_discard(nt_inspection *inspection);
 
+/* Begins a step with the next op. */
+void nt_inspection_mark_step(const nt_step_mark *mark);
+
 #endif

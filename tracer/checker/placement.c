@@ -4,6 +4,7 @@
 
 #include "tracer/base/map.h"
 #include "tracer/checker/samples.h"
+#include "tracer/checker/watch.h"
 #include "tracer/core/known_scans.h"
 #include "tracer/core/regions.h"
 
@@ -92,7 +93,7 @@ static void place(nt_op *op, nt_operand *operand, const nt_stream *stream, unsig
         enter_buffer(op, operand, buffer, span);
     else if (operand->access & NT_WRITE)
         op->writes_anywhere |= operand->indirect || nt_buffer_at(span.begin);
-    if (!wants_scan(operand))
+    if (!wants_scan(operand) || !nt_watch_admits(op, operand))
         return;
 
     bool compared = nt_placement_is_compared(operand);
@@ -125,7 +126,7 @@ unsigned nt_placement_begin(nt_op *op, size_t first, const nt_stream *stream)
     for (size_t i = first; i < op->operands.count; i++) {
         nt_operand *operand = &op->operands.items[i];
         if (operand->on_host && !operand->in_storage)
-            operand->reachable = true;
+            operand->reachable = !wants_scan(operand) || nt_watch_admits(op, operand);
         else
             place(op, operand, stream, &snapshots);
     }

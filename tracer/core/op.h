@@ -95,6 +95,8 @@ struct nt_op {
     bool discarded;       /* it turned out to be no op */
     bool pairwise;        /* a listed output depends on the inputs at its own position only */
     bool writes_anywhere; /* it may write memory that is not among its operands */
+    bool in_watched_step;
+    bool unwatched; /* so some operand was not scanned */
     atomic_bool raced;
 
     /* From the recorder. */

@@ -3,6 +3,7 @@
 #define NT_TERMS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #define NT_OPERAND_RANK 8
 
@@ -59,5 +60,18 @@ typedef bool nt_locator(nt_source source, const char *name, nt_situation *situat
 
 /* Whether a storage that was entered at `data` is still in use, and still there. */
 typedef bool nt_liveness_test(const void *owner, const void *data);
+typedef enum {
+    NT_NEXT_STEP,
+    NT_FIRST_STEP, /* all that came before was set-up */
+    NT_SAME_STEP,  /* only its number has changed */
+} nt_step_kind;
+
+/* A source's word that a step begins. */
+typedef struct {
+    int64_t number; /* the program's own */
+    bool numbered;
+    bool marked; /* by the program itself, which overrides the PyTorch adapter */
+    nt_step_kind kind;
+} nt_step_mark;
 
 #endif

@@ -106,9 +106,9 @@ typedef struct {
     void (*declare)(const nt_storage *storage, uint64_t offset, uint64_t bytes, nt_format format,
                     const char *name, nt_role role);
 
-    /* Begins a step. `number` is the trainer's own, or NULL. All that came before a step that
-     * `is_first` was set-up. Once the program has marked a step itself, these are ignored. */
-    void (*step)(const int64_t *number, bool is_first);
+    /* Begins a step. `number` is the trainer's own, or NULL. Once the program has marked a step
+     * itself, through nantrace.h, these are ignored. */
+    void (*step)(const int64_t *number, nt_step_kind kind);
 
     /* Notes a figure of the current step: "learning_rate", "loss_scale" or "compiled". */
     void (*fact)(const char *name, double value);

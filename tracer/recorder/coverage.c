@@ -34,6 +34,7 @@ void nt_coverage_add(nt_coverage *coverage, const nt_op *op)
 {
     coverage->ops[nt_coverage_of(op)]++;
     coverage->scanned += has_scan(op);
+    coverage->unwatched += op->unwatched;
     coverage->lost += op->lost;
     if (op->why_unchecked)
         count_unchecked(coverage, op->site);
@@ -77,6 +78,7 @@ void nt_coverage_write(nt_coverage *coverage, nt_file *file, uint64_t steps)
     nt_json_put(record, "steps", nt_json_count(steps));
     nt_json_put(record, "scanned", nt_json_count(coverage->scanned));
     nt_json_put_unless_empty(record, "unchecked_sites", encode_unchecked(coverage, file));
+    nt_json_put_count(record, "unwatched", coverage->unwatched);
     nt_json_put_count(record, "unwritten", file->unwritten);
     nt_file_write(file, record);
 }

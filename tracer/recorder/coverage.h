@@ -6,7 +6,7 @@
 
 typedef struct {
     uint64_t ops[NT_COVERAGE_COUNT];
-    uint64_t scanned, lost;
+    uint64_t scanned, lost, unwatched;
     nt_map unchecked_sites;
     uint64_t written_total; /* ops and drops, when it was last written */
 } nt_coverage;

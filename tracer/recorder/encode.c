@@ -28,7 +28,7 @@ const char *const nt_phase_names[] = {
 
 nt_op_coverage nt_coverage_of(const nt_op *op)
 {
-    if (op->why_unchecked)
+    if (op->why_unchecked || op->unwatched)
         return NT_UNCHECKED;
     return op->site->source == NT_SOURCE_LAUNCH ? NT_INFERRED : NT_EXACT;
 }
@@ -179,6 +179,7 @@ void nt_write_op(nt_file *file, nt_op *op, nt_need need)
     nt_json_put_count(record, "stream", op->stream);
     nt_json_put_text(record, "coverage", nt_coverage_names[nt_coverage_of(op)]);
     nt_json_put_text(record, "why_unchecked", op->why_unchecked);
+    nt_json_put_flag(record, "unwatched", op->unwatched);
     nt_json_put_flag(record, "raced", op->raced);
     nt_json_put_flag(record, "failed", op->failed);
     nt_json_put_flag(record, "pairwise", op->pairwise);

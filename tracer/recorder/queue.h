@@ -3,7 +3,6 @@
 #define NT_QUEUE_H
 
 #include "tracer/core/op.h"
-#include "tracer/core/step_mark.h"
 
 typedef struct {
     uint64_t buffer, offset, bytes;

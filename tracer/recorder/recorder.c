@@ -9,6 +9,7 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/checker/results.h"
+#include "tracer/checker/watch.h"
 #include "tracer/core/tracer.h"
 #include "tracer/recorder/queue.h"
 #include "tracer/recorder/triggers.h"
@@ -263,6 +264,7 @@ bool nt_recorder_start(void)
         return false;
     nt_recording *recording = &self->recording;
     self->bad_setting = nt_settings_read(&recording->settings);
+    nt_watch_start(&recording->settings);
     recording->steps = (nt_steps){
         .file = &recording->file,
         .history = &recording->history,

@@ -56,6 +56,20 @@ static long read_rank(void)
     return 0;
 }
 
+static const char *read_mode(nt_settings *settings)
+{
+    const char *mode = variable("NANTRACE_MODE", "full");
+    settings->watches = strcmp(mode, "watch") == 0;
+    if (!settings->watches && strcmp(mode, "full") != 0)
+        return "NANTRACE_MODE is ignored: make it full or watch";
+
+    uint64_t full_from = UINT64_MAX;
+    if (*read_bound(variable("NANTRACE_FULL_FROM", ""), &full_from))
+        return "NANTRACE_FULL_FROM is not a whole number, so every op is checked";
+    settings->full_from = full_from;
+    return NULL;
+}
+
 const char *nt_settings_read(nt_settings *settings)
 {
     *settings = (nt_settings){.rank = read_rank()};
@@ -69,7 +83,7 @@ const char *nt_settings_read(nt_settings *settings)
     settings->has_first_number = first && !*read_bound(first, &settings->first_number);
     if (first && !settings->has_first_number)
         return "NANTRACE_FIRST_STEP is ignored: give it a whole number, such as 40000";
-    return NULL;
+    return read_mode(settings);
 }
 
 static bool is_asked_for(const nt_settings *settings, uint64_t step)

@@ -13,6 +13,8 @@ typedef struct {
     uint64_t first_step, last_step;
     bool has_first_number;
     uint64_t first_number; /* the program's own for step 0 */
+    bool watches;
+    uint64_t full_from; /* the program's number for the step at which watching ends */
     long rank;
 } nt_settings;
 

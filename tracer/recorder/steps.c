@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tracer/checker/watch.h"
 #include "tracer/recorder/step_glob.h"
 
 /* Operands are most of an op's size; this many take about 24 MB. */
@@ -126,6 +127,8 @@ static void begin_counting(nt_steps *steps, nt_step_source source, size_t count,
     retire(steps, count);
     nt_history_clear(steps->history);
     nt_range_log_restart(&steps->ranges);
+    if (source == NT_STEPS_INFERRED || source == NT_STEPS_BY_KERNEL)
+        nt_watch_give_up_on_steps();
     steps->source = source;
     steps->index = 0;
     steps->step = (nt_step){0};
@@ -273,9 +276,10 @@ void nt_steps_mark(nt_steps *steps, const nt_step_mark *mark)
     nt_step_source source = mark->marked ? NT_STEPS_MARKED : NT_STEPS_BY_PYTORCH;
     if (steps->glob || steps->source > source)
         return;
-    if (mark->is_first)
+    if (mark->kind == NT_FIRST_STEP)
         steps->source = NT_STEPS_UNKNOWN;
-    begin_step(steps, source, NULL);
+    if (mark->kind != NT_SAME_STEP)
+        begin_step(steps, source, NULL);
     steps->step.number = mark->number;
     steps->step.numbered = mark->numbered;
 }

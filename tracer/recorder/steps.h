@@ -2,7 +2,6 @@
 #ifndef NT_STEPS_H
 #define NT_STEPS_H
 
-#include "tracer/core/step_mark.h"
 #include "tracer/recorder/facts.h"
 #include "tracer/recorder/history.h"
 #include "tracer/recorder/loop.h"

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tracer/checker/watch.h"
 #include "tracer/recorder/births.h"
 
 /* A program with no steps is all first step. */
@@ -196,6 +197,8 @@ static void consider_way(nt_recording *recording, nt_op *op, const nt_operand *o
         return;
     uint64_t key = way_key(recording, what, op, operand, kinds);
     way *taken = nt_map_get(&recording->ways, key);
+    if (op->in_watched_step)
+        nt_watch_raise_alarm(!taken);
     if (!taken) {
         taken = calloc(1, sizeof *taken);
         if (!taken || !nt_map_put(&recording->ways, key, taken)) {

@@ -94,9 +94,7 @@ static void api_forget(const void *data)
 static void api_step(int64_t number)
 {
     int saved_errno = errno;
-    if (nt_tracer_start())
-        nt_queue_push(
-            &(nt_event){.kind = NT_EVENT_STEP, .step = {number, .numbered = true, .marked = true}});
+    nt_inspection_mark_step(&(nt_step_mark){number, .numbered = true, .marked = true});
     errno = saved_errno;
 }
 

@@ -178,12 +178,12 @@ static void bridge_declare(const nt_storage *storage, uint64_t offset, uint64_t 
     nt_unlock();
 }
 
-static void bridge_step(const int64_t *number, bool is_first)
+static void bridge_step(const int64_t *number, nt_step_kind kind)
 {
-    nt_samples_begin_step();
-    nt_step_mark mark = {number ? *number : 0, .numbered = number != NULL, .is_first = is_first};
-    if (nt_tracer_start())
-        nt_queue_push(&(nt_event){.kind = NT_EVENT_STEP, .step = mark});
+    if (kind != NT_SAME_STEP)
+        nt_samples_begin_step();
+    nt_step_mark mark = {number ? *number : 0, .numbered = number != NULL, .kind = kind};
+    nt_inspection_mark_step(&mark);
 }
 
 static void bridge_fact(const char *name, double value)

@@ -38,8 +38,12 @@ class Scenario:
         ops = sorted(self.records("op"), key=lambda op: op["id"])
         return [op | {"site": sites[op["site"]]} for op in ops]
 
+    def training_steps(self):
+        """All but a last one that only validates."""
+        return [step for step in self.records("step") if "loss" in step]
+
     def skipped_steps(self):
-        return [step["step"] for step in self.records("step") if not step.get("updated")]
+        return [step["step"] for step in self.training_steps() if not step.get("updated")]
 
     def assert_planted(self, phase, module, step, **others):
         """The report must name the line of plants.py that made the NaN."""

@@ -182,23 +182,23 @@ def no_module():
         weights.grad = None
 
 
-@loop
-def validation():
+def with_validation(grad_mode):
     model, optimizer = start()
     for step in range(STEPS):
         train_on(model.train(), optimizer, batch(step))
-        with torch.no_grad():
-            for _ in range(3):
-                model.eval()(batch(step, 0)).square().mean().item()
+        with grad_mode:
+            for rows in [rows_of(step + 1, 0)] * (3 if step + 1 < STEPS else 0):
+                model.eval()(torch.ones(1, WIDTH).expand(rows, -1)).square().mean().item()
+
+
+@loop
+def validation():
+    with_validation(torch.no_grad())
 
 
 @loop
 def validation_with_gradients_on():
-    model, optimizer = start()
-    for step in range(STEPS):
-        train_on(model.train(), optimizer, batch(step))
-        for _ in range(3):
-            model.eval()(batch(step, 0)).square().mean().item()
+    with_validation(torch.enable_grad())
 
 
 @loop

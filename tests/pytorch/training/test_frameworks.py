@@ -33,13 +33,13 @@ def trained(framework, scenarios):
 def test_a_healthy_run_with_skipped_steps_is_clean(trained):
     healthy = trained("healthy")
     assert healthy.truth["skipped"]
-    assert healthy.skipped_steps()[: len(healthy.truth["skipped"])] == healthy.truth["skipped"]
+    assert healthy.skipped_steps() == healthy.truth["skipped"]
     assert healthy.report["verdict"] == "clean"
 
 
 @pytest.mark.parametrize("name", ["healthy", "resumed"])
 def test_steps_have_the_frameworks_numbers_and_scales(trained, name):
-    steps = trained(name).records("step")
+    steps = trained(name).training_steps()
     seen = [[step["number"], step["facts"]["loss_scale"]] for step in steps]
     assert seen == trained(name).truth["log"]
 

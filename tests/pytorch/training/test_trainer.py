@@ -41,7 +41,7 @@ def test_fine_tuning_is_clean_with_no_op_unchecked(trained, name):
 @pytest.mark.parametrize("name", ["healthy", "busy"])
 def test_steps_agree_with_the_trainers_log(trained, name):
     """`busy` accumulates gradients, and validates and generates between its steps."""
-    steps = trained(name).records("step")
+    steps = trained(name).training_steps()
     for step, logged in zip(steps, logged_steps(trained(name)), strict=True):
         assert step["number"] == logged["step"]
         assert step["loss"] == pytest.approx(logged["loss"], abs=1e-3)

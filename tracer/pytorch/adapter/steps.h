@@ -2,8 +2,8 @@
  *
  * A training step is closed by its optimizer or loss scaler, by a write to a parameter, or by the
  * loss of its gradients. The next begins when the program's loop comes round, which shows on the
- * stack; failing that, at the next call of a root module with gradients on. So a batch's
- * preparation belongs to its own step, and logging and validation to the step before.
+ * stack, or at the next call of a root module. So a batch's preparation belongs to its own step,
+ * logging to the step before, and validation to the step whose weights it uses: the next.
  * Until a program shows that it trains, each call of a root module closes a step. */
 #pragma once
 
@@ -151,7 +151,7 @@ class Steps
     void begin_step(bool on_verdict = false)
     {
         number = trainer_number();
-        shim->step(number ? &*number : nullptr, stage == Stage::SETUP);
+        shim->step(number ? &*number : nullptr, stage == Stage::SETUP ? NT_FIRST_STEP : NT_NEXT_STEP);
         if (training)
             note_fact("learning_rate");
         stage = Stage::FORWARD;
@@ -160,6 +160,14 @@ class Steps
         anchor = nullptr;
         roots.clear();
         skips.on_step(on_verdict);
+    }
+
+    /* A trainer may count a step only after the validation that begins the next. */
+    void renumber_step()
+    {
+        std::optional<int64_t> now = trainer_number();
+        if (now && now != std::exchange(number, now))
+            shim->step(&*now, NT_SAME_STEP);
     }
 
     /* Whether a backward pass that nothing has closed was a whole step, and no micro-batch. */
@@ -223,6 +231,8 @@ class Steps
             begin_step();
         else if (training ? starts_training_turn(caller) : repeats_inference(caller))
             on_next_turn();
+        else if (training && passes == 0 && c10::GradMode::is_enabled())
+            renumber_step();
         if (stage == Stage::AFTER_BACKWARD)
             stage = Stage::FORWARD;
         if (!training) {
@@ -234,16 +244,8 @@ class Steps
 
     bool starts_training_turn(const Caller &caller)
     {
-        if (!roots.empty()) { /* the calls so far were not inference after all */
-            roots.clear();
-            closed = false;
-            anchor = nullptr;
-        }
-        if (came_round(caller.location, anchor))
-            return true;
-        if (!closed || !c10::GradMode::is_enabled())
-            return false;
-        return ask_whether("may_begin_step", caller.modules.root);
+        return came_round(caller.location, anchor) ||
+               (closed && !ask_whether("has_several_optimizers"));
     }
 
     /* With gradients on, a second call further down may be the other half of a siamese pair. */

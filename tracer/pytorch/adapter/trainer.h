@@ -7,10 +7,10 @@
 namespace nantrace
 {
 
-inline bool ask_whether(const char *question, PyObject *about = nullptr)
+inline bool ask_whether(const char *question)
 {
     Gil gil;
-    return gil && ask_names(question, about).get() == Py_True;
+    return gil && ask_names(question).get() == Py_True;
 }
 
 /* The number that a training framework gives to the current step. */

@@ -204,9 +204,6 @@ def _first_optimizers() -> list[weakref.ref[Optimizer]]:
     return [weakref.ref(each) for each in by_groups.values()]
 
 
-def may_begin_step(root: Module) -> bool:
-    """Whether a call after an update, and further down the program, is the start of a new step.
-
-    It is not if it validates, or if it is the turn of another optimizer, as in a GAN.
-    """
-    return bool(root.training) and len(_first_optimizers()) <= 1
+def has_several_optimizers() -> bool:
+    """If so, a call after an update may be another's turn in the same step, as in a GAN."""
+    return len(_first_optimizers()) > 1
