@@ -1,4 +1,5 @@
 /* `nantrace report`: the findings of a trace. */
+#include "cli/criteria.h"
 #include "cli/fail_on.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -12,9 +13,11 @@ static const char help[] =
     ". It needs no GPU.\n"
     "\n"
     "      --format FORMAT      text (the default) or json; for CI, junit, markdown, or\n"
-    "                           github (annotations)\n"
+    "                           github (annotations); headroom lists every module and site;\n"
+    "                           suppressions writes an entry for each finding\n"
     "  -o, --output FILE        write to FILE, not to stdout\n"
-    "      --error-exitcode N   exit with N if there is a fault\n" FAIL_ON_HELP
+    "      --error-exitcode N   exit with N if there is a fault\n" FAIL_ON_HELP CRITERIA_HELP
+    "      --as FORMAT          also list what would not fit fp16, fp8e4m3 or fp8e5m2\n"
     "  -h, --help               show this help\n"
     "\n"
     "Exit status: 0, or N on a fault; 2 if the trace cannot be read or FILE cannot be written.\n";
@@ -30,6 +33,10 @@ static const struct option options[] = {
     {"output", required_argument, NULL, 'o'},
     {"error-exitcode", required_argument, NULL, OPTION_ERROR_EXITCODE},
     {"fail-on", required_argument, NULL, OPTION_FAIL_ON},
+    {"suppressions", required_argument, NULL, OPTION_SUPPRESSIONS},
+    {"min-headroom", required_argument, NULL, OPTION_MIN_HEADROOM},
+    {"max-abs", required_argument, NULL, OPTION_MAX_ABS},
+    {"as", required_argument, NULL, OPTION_AS},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -39,6 +46,7 @@ struct request {
     const char *file;
     const nt_renderer *renderer;
     int status_on_fault;
+    nt_criteria *criteria;
     unsigned fail_on;
 };
 
@@ -58,7 +66,7 @@ static struct request parse_request(int argc, char **argv)
 {
     static const struct syntax syntax = {&report_command, ":ho:", options};
 
-    struct request request = {.renderer = &nt_renderers[0]};
+    struct request request = {.renderer = &nt_renderers[0], .criteria = nt_criteria_new()};
     for (int option; (option = next_option(&syntax, argc, argv)) != -1;) {
         switch (option) {
         case OPTION_FORMAT:
@@ -75,6 +83,8 @@ static struct request parse_request(int argc, char **argv)
         case OPTION_FAIL_ON:
             request.fail_on |= parse_fail_on(&report_command, optarg);
             break;
+        default:
+            take_criterion(&report_command, option, request.criteria);
         }
     }
     if (request.fail_on && request.status_on_fault == 0)
@@ -96,9 +106,10 @@ static int report_main(int argc, char **argv)
 {
     struct request request = parse_request(argc, argv);
     nt_error error;
-    nt_report *report = read_trace(request.folder, &error);
+    nt_report *report = read_trace_by(request.criteria, request.folder, &error);
     if (!report) {
         say("%s", error.message);
+        nt_criteria_free(request.criteria);
         return EXIT_TROUBLE;
     }
 
@@ -107,6 +118,7 @@ static int report_main(int argc, char **argv)
     if (!write_report(report, &request))
         status = EXIT_TROUBLE;
     nt_report_close(report);
+    nt_criteria_free(request.criteria);
     return status;
 }
 

@@ -1,4 +1,5 @@
 /* `nantrace run`: starts a program under the tracer, and follows its trace. */
+#include "cli/criteria.h"
 #include "cli/fail_on.h"
 #include "cli/options.h"
 #include "cli/run/child.h"
@@ -29,7 +30,7 @@ static const char help[] =
     "      --no-pytorch         stay out of Python, and check only CUDA calls\n"
     "      --stop               end CMD and its descendants at the first fault\n"
     "      --error-exitcode N   exit with N on a fault, if CMD succeeded or was "
-    "stopped\n" FAIL_ON_HELP "  -h, --help               show this help\n"
+    "stopped\n" FAIL_ON_HELP CRITERIA_HELP "  -h, --help               show this help\n"
     "\n"
     "Exit status: CMD's status or signal; on a fault, N, or 1 under --stop alone;\n"
     "127 if there is no CMD; 126 if it cannot run; 2 if the trace cannot be written.\n";
@@ -55,6 +56,9 @@ static const struct option options[] = {
     {"stop", no_argument, NULL, OPTION_STOP},
     {"error-exitcode", required_argument, NULL, OPTION_ERROR_EXITCODE},
     {"fail-on", required_argument, NULL, OPTION_FAIL_ON},
+    {"suppressions", required_argument, NULL, OPTION_SUPPRESSIONS},
+    {"min-headroom", required_argument, NULL, OPTION_MIN_HEADROOM},
+    {"max-abs", required_argument, NULL, OPTION_MAX_ABS},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -72,6 +76,7 @@ struct request {
     bool no_pytorch;
     bool stop;
     int status_on_fault; /* 0 to keep the program's own */
+    nt_criteria *criteria;
     unsigned fail_on;
 };
 
@@ -124,7 +129,7 @@ static struct request parse_request(int argc, char **argv)
 {
     static const struct syntax syntax = {&run_command, "+:ho:", options};
 
-    struct request request = {.folder = DEFAULT_TRACE_FOLDER};
+    struct request request = {.folder = DEFAULT_TRACE_FOLDER, .criteria = nt_criteria_new()};
     for (int option; (option = next_option(&syntax, argc, argv)) != -1;) {
         switch (option) {
         case 'o':
@@ -156,6 +161,8 @@ static struct request parse_request(int argc, char **argv)
         case OPTION_FAIL_ON:
             request.fail_on |= parse_fail_on(&run_command, optarg);
             break;
+        default:
+            take_criterion(&run_command, option, request.criteria);
         }
     }
     if (optind == argc)
@@ -225,6 +232,7 @@ static void tell_new_faults(struct run *run)
     if (!run->report)
         return;
 
+    nt_render_new_forecasts(run->report, stderr);
     for (const nt_finding *finding; (finding = nt_report_next_alert(run->report));)
         nt_render_alert(run->report, finding, stderr);
     fflush(stderr);
@@ -235,7 +243,9 @@ static void follow(struct run *run)
 {
     nt_error error;
     run->report = nt_report_open(run->folder.name, &error);
-    if (!run->report)
+    if (run->report)
+        nt_report_judge_by(run->report, run->request.criteria);
+    else
         stop_following(run, &error);
 
     while (!run->child.ended) {

@@ -9,6 +9,7 @@
 nt_report *nt_report_open(const char *folder, nt_error *error)
 {
     nt_report *report = XCNEW(nt_report);
+    report->review = nt_review_new();
     report->trace = nt_trace_open(folder, nt_findings_listener(&report->found), error);
     if (report->trace)
         return report;
@@ -18,17 +19,25 @@ nt_report *nt_report_open(const char *folder, nt_error *error)
 
 bool nt_report_poll(nt_report *report, nt_error *error)
 {
-    return report->finished || nt_trace_read(report->trace, false, error);
+    if (report->finished)
+        return true;
+    nt_review_before_reading(report);
+    bool read = nt_trace_read(report->trace, false, error);
+    nt_review_after_reading(report);
+    return read;
 }
 
 bool nt_report_finish(nt_report *report, nt_error *error)
 {
     if (report->finished)
         return true;
+    nt_review_before_reading(report);
     if (!nt_trace_read(report->trace, true, error))
         return false;
     nt_judge_held_ways(&report->found, report->trace);
+    nt_review_warn(report);
     nt_judge_the_rest(&report->found, report->trace);
+    nt_review_finish(report);
     nt_report_find_gaps(report);
     report->finished = true;
     return true;
@@ -41,6 +50,7 @@ void nt_report_close(nt_report *report)
     for (size_t i = 0; i < report->gaps.count; i++)
         free(report->gaps.items[i].text);
     free(report->gaps.items);
+    nt_review_free(report);
     nt_findings_free(&report->found);
     nt_trace_close(report->trace);
     free(report);

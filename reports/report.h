@@ -3,6 +3,7 @@
 #define NT_REPORT_H
 
 #include "reports/replay/findings.h"
+#include "reports/review.h"
 
 /* Something that the trace lacks. */
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
 struct nt_report {
     nt_trace *trace;
     nt_findings found;
+    nt_review review;
     NT_LIST(nt_gap) gaps; /* once finished */
     unsigned fail_on;     /* as for nt_verdict_fails() */
     bool finished;

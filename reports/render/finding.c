@@ -105,10 +105,12 @@ void nt_print_evidence(const nt_page *page, const nt_finding *finding)
 {
     const nt_origin *origin = &finding->origin;
     print_source(page, origin->op->site);
-    nt_print_operands(page, origin->op,
-                      (nt_operand_table){.indent = 2,
-                                         .culprit = origin->operand,
-                                         .limit = nt_cause_is_overflow(finding->diagnosis.cause)});
+    if (origin->op->id) /* else it only stands for a site */
+        nt_print_operands(
+            page, origin->op,
+            (nt_operand_table){.indent = 2,
+                               .culprit = origin->operand,
+                               .limit = nt_cause_is_overflow(finding->diagnosis.cause)});
     print_story(page, finding, false);
 }
 

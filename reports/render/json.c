@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "reports/render/renderers.h"
+#include "reports/render/review.h"
 #include "reports/render/story.h"
 #include "reports/replay/ranges.h"
 #include "reports/symbols/callers.h"
@@ -213,6 +214,7 @@ static cJSON *finding_json(const nt_finding *finding)
     nt_put_circumstances(json, finding);
     nt_callers own = nt_site_own_callers(origin->op->site);
     cJSON_AddItemToObject(json, "own_source", frame_json(own.count ? own.frames[0] : NULL));
+    nt_put_review_of_finding(json, finding);
     put_stack(json, origin->op->site);
     return json;
 }
@@ -301,5 +303,6 @@ void nt_render_json(nt_report *report, FILE *out)
     put_coverage(json, report);
     put_steps(json, report);
     put_gaps(json, report);
+    nt_put_review(json, report);
     nt_write_json(json, true, out);
 }

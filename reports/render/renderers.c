@@ -1,9 +1,17 @@
 /* The formats of `nantrace report`. */
 #include "reports/render/renderers.h"
 
+#include "reports/render/review.h"
+
 const nt_renderer nt_renderers[] = {
-    {"text", nt_render_text},         {"json", nt_render_json},     {"junit", nt_render_junit},
-    {"markdown", nt_render_markdown}, {"github", nt_render_github}, {NULL, NULL},
+    {"text", nt_render_text},
+    {"json", nt_render_json},
+    {"junit", nt_render_junit},
+    {"markdown", nt_render_markdown},
+    {"github", nt_render_github},
+    {"headroom", nt_render_headroom},
+    {"suppressions", nt_render_suppressions},
+    {NULL, NULL},
 };
 
 const nt_renderer *nt_renderer_named(const char *name)

@@ -7,6 +7,7 @@
 
 #include "reports/causes/circumstances.h"
 #include "reports/causes/damage.h"
+#include "reports/render/review.h"
 #include "reports/replay/ranges.h"
 
 #define MOST_POINTS       5
@@ -222,19 +223,12 @@ static nt_phrase say_repeats(const nt_finding *finding)
 }
 
 const nt_story_line nt_story[] = {
-    {"raised", say_exception, false},
-    {"why", say_evidence, false},
-    {"growth", say_growth, false},
-    {"layers", say_layers, false},
-    {"run-up", say_run_up, false},
-    {"batch rows", say_rows, false},
-    {"then", nt_say_chain, false},
-    {"when", say_when, false},
-    {"uncertain", say_doubt, false},
-    {"try", say_remedy, false},
-    {"damaged", say_damage, true},
-    {"victims", say_victims, true},
-    {"not in log", say_hidden, true},
-    {"again", say_repeats, true},
-    {NULL, NULL, false},
+    {"raised", say_exception, false}, {"why", say_evidence, false},
+    {"growth", say_growth, false},    {"layers", say_layers, false},
+    {"run-up", say_run_up, false},    {"batch rows", say_rows, false},
+    {"then", nt_say_chain, false},    {"when", say_when, false},
+    {"uncertain", say_doubt, false},  {"try", say_remedy, false},
+    {"damaged", say_damage, true},    {"victims", say_victims, true},
+    {"not in log", say_hidden, true}, {"fed by", nt_say_fed_by, true},
+    {"again", say_repeats, true},     {NULL, NULL, false},
 };

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "reports/render/renderers.h"
+#include "reports/render/review.h"
 #include "reports/symbols/names.h"
 
 /* How much fits a screen. The JSON has the rest. */
@@ -121,6 +122,8 @@ static void print_without_finding(const nt_page *page, const nt_report *report, 
     };
     nt_print_verdict(page, verdict);
     nt_print(page, NT_PLAIN, ": %s", sentences[verdict]);
+    if (verdict == NT_CLEAN && report->review.suppressed.count)
+        nt_print(page, NT_PLAIN, ", apart from what is suppressed");
     nt_end_line(page);
     if (verdict == NT_UNOBSERVED) {
         nt_print_entry(page, "why", "%s", nt_report_why_unobserved(report).text);
@@ -150,12 +153,14 @@ void nt_render_text(nt_report *report, FILE *out)
     nt_page page = nt_page_on(out);
     print_findings(&page, report, false);
     print_notes(&page, report);
+    nt_print_remarks(&page, report);
     if (nt_trace_totals(report->trace).ops) {
         nt_print_entry(&page, "checked", "%s", say_totals(report).text);
         print_unchecked(&page, report);
         print_steps(&page, report);
     }
     print_gaps(&page, report);
+    nt_print_ranges(&page, report);
     if (!report->found.findings.count)
         return;
 
@@ -190,11 +195,13 @@ void nt_render_summary(nt_report *report, FILE *out)
         nt_print(&page, NT_PLAIN, "; %s; trace in %s", say_totals(report).text,
                  report->trace->folder);
         nt_end_line(&page);
+        nt_print_remarks(&page, report);
         print_gaps(&page, report);
         return;
     }
 
     print_findings(&page, report, true);
+    nt_print_remarks(&page, report);
     if (verdict == NT_UNOBSERVED)
         print_unchecked(&page, report);
     else

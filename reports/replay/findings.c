@@ -265,6 +265,16 @@ nt_finding *nt_warn_of_value(nt_findings *findings, const nt_lineage *value, int
     return finding;
 }
 
+void nt_insert_finding(nt_findings *findings, size_t place, nt_finding *finding)
+{
+    NT_APPEND(findings->findings, finding);
+    nt_finding **items = findings->findings.items;
+    for (size_t i = findings->findings.count - 1; i > place; i--) {
+        items[i] = items[i - 1];
+        items[i - 1] = finding;
+    }
+}
+
 void nt_findings_free(nt_findings *findings)
 {
     for (size_t i = 0; i < findings->findings.count; i++) {

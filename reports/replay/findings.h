@@ -26,6 +26,7 @@ struct nt_finding {
     NT_LIST(const char *) damaged;  /* names of lasting tensors; known once the trace has ended */
     nt_integers victims;            /* other ranks that it reached through collectives */
     int64_t since_step;             /* where a run of skipped steps began, if after the origin */
+    const nt_finding *fed_by;       /* a warning upstream of a fault's origin; may be NULL */
     bool alerted;
 
     /* A warning has no ways to count, so whoever adds it may set these. */
@@ -96,6 +97,9 @@ nt_finding *nt_add_warning(nt_findings *findings, nt_op *op, nt_operand *operand
 /* A warning about a non-finite value's origin, with the chain that ends at `value`. Its diagnosis
  * may be added to. NULL likewise. */
 nt_finding *nt_warn_of_value(nt_findings *findings, const nt_lineage *value, int weight);
+
+/* Puts a finding at this place in the list, which then owns it. */
+void nt_insert_finding(nt_findings *findings, size_t place, nt_finding *finding);
 
 void nt_findings_free(nt_findings *findings);
 

@@ -143,7 +143,7 @@ static void renumber(nt_moment *moment, const nt_op *op, const nt_numbering *num
 nt_moment nt_op_moment(const nt_op *op)
 {
     nt_moment moment = {.step = op->step, .number = op->number, .phase = op->phase};
-    for (size_t i = 0; i < op->process->numberings.count; i++) {
+    for (size_t i = 0; op->id && i < op->process->numberings.count; i++) {
         const nt_numbering *numbering = &op->process->numberings.items[i];
         if (numbering->starts.count)
             renumber(&moment, op, numbering);

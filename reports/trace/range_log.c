@@ -104,4 +104,6 @@ void nt_range_log_free(nt_range_log *log)
     free(log->series.items);
     free(log->spans.items);
     free(log->leaps.items);
+    free(log->highs.items);
+    nt_map_clear(&log->extremes, free);
 }

@@ -150,6 +150,7 @@ static bool take_op(const reader *in, const cJSON *record)
     for (size_t i = 0; i < op->operands.count; i++)
         learn_from_operand(op, &op->operands.items[i]);
     nt_learn_habits(op);
+    nt_note_extremes(op);
     nt_map_put(&in->process->ops, op->id, op);
     in->process->written.ops++;
     in->process->written.scanned += nt_op_was_scanned(op);

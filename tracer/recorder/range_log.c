@@ -11,7 +11,7 @@
 #define FINE_FIGURES 500000
 
 #define LEAST_SHARE      0.001
-#define MAGNITUDE_DIGITS 4
+#define MAGNITUDE_DIGITS 5
 #define SHARE_DIGITS     2
 
 typedef enum {
@@ -73,7 +73,8 @@ static double count_flushed(const nt_op *op, const nt_operand *output)
         if (input->access == NT_WRITE ||
             (op->pairwise && input->list_position != output->list_position))
             continue;
-        if (!input->before)
+        if (!input->before || input->before->stats.non_finite[NT_NEG_INF] ||
+            nt_stats_hold_mask(&input->before->stats))
             return 0;
         reads = true;
         explained += (double)input->before->stats.zeros / (double)input->before->stats.elements;
