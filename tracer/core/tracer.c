@@ -162,6 +162,22 @@ void nt_tracer_pause(bool paused)
     nt_unlock();
 }
 
+void nt_tracer_begin_block(void)
+{
+    nt_lock();
+    nt_known_scans_forget_all();
+    nt_unlock();
+    if (state == RUNNING)
+        nt_recorder_begin_file();
+    nt_tracer_start();
+}
+
+void nt_tracer_end_block(void)
+{
+    nt_recorder_close_file();
+    nt_tracer_flush();
+}
+
 bool nt_tracer_is_paused(void)
 {
     return is_paused;

@@ -18,6 +18,10 @@ bool nt_tracer_is_running(void);
 void nt_tracer_pause(bool paused);
 bool nt_tracer_is_paused(void);
 
+/* Between these, a block of the program has a trace of its own, in NANTRACE_DIR. */
+void nt_tracer_begin_block(void);
+void nt_tracer_end_block(void);
+
 /* Says, on stderr and in the trace, what the tracer could not do. Each `format` is said once. */
 __attribute__((format(printf, 1, 2))) void nt_tracer_warn(const char *format, ...);
 

@@ -80,6 +80,16 @@ static py_object *shim_pause(py_object *module, py_object *arguments)
     return none();
 }
 
+static py_object *shim_trace_block(py_object *module, py_object *arguments)
+{
+    (void)module;
+    int begins = 0;
+    if (!nt_python.PyArg_ParseTuple(arguments, "p", &begins))
+        return NULL;
+    (begins ? nt_tracer_begin_block : nt_tracer_end_block)();
+    return none();
+}
+
 /* `_nantrace_shim`: what Python can ask of the shim even when there is no adapter. */
 static py_object *new_shim_module(void)
 {
@@ -88,6 +98,7 @@ static py_object *new_shim_module(void)
         {"died", shim_died, PY_METH_VARARGS, NULL},
         {"mark_step", shim_mark_step, PY_METH_VARARGS, NULL},
         {"pause", shim_pause, PY_METH_VARARGS, NULL},
+        {"trace_block", shim_trace_block, PY_METH_VARARGS, NULL},
         {0},
     };
     py_object *module = nt_python.PyModule_New("_nantrace_shim");
@@ -163,6 +174,13 @@ static int on_import(py_object *arguments)
     return tell_bootstrap(function, arguments);
 }
 
+/* Raised by `nantrace.trace()`, which has just loaded the shim into a running Python. */
+static int on_attach(py_object *arguments)
+{
+    (void)arguments;
+    return loaded_bootstrap() ? 0 : import_bootstrap();
+}
+
 static int on_uncaught(py_object *arguments)
 {
     return tell_bootstrap("on_uncaught", arguments);
@@ -209,6 +227,7 @@ static int on_event(const char *event, py_object *arguments, void *data)
         int (*handle)(py_object *arguments);
     } handlers[] = {
         {"import", on_import},
+        {"nantrace.attach", on_attach},
         {"sys.excepthook", on_uncaught},
         {"object.__getattr__", on_attribute},
         {"cpython._PySys_ClearAuditHooks", on_hooks_cleared},

@@ -3,6 +3,7 @@
 #define NT_QUEUE_H
 
 #include "tracer/core/op.h"
+#include "tracer/recorder/settings.h"
 
 typedef struct {
     uint64_t buffer, offset, bytes;
@@ -22,6 +23,8 @@ typedef struct {
         NT_EVENT_REGION, /* brings its memory */
         NT_EVENT_DEATH,
         NT_EVENT_PAUSE,
+        NT_EVENT_CLOSE_FILE,
+        NT_EVENT_BEGIN_FILE, /* brings its memory */
     } kind;
     union {
         nt_op *op;
@@ -31,6 +34,7 @@ typedef struct {
             double value;
         } fact;
         nt_named_region *region;
+        nt_settings *settings;
         const char *exception;
         uint64_t buffer;
         const struct nt_device *device;

@@ -8,11 +8,9 @@
 #include <string.h>
 
 #include "tracer/base/clock.h"
-#include "tracer/checker/results.h"
 #include "tracer/checker/watch.h"
 #include "tracer/core/tracer.h"
-#include "tracer/recorder/queue.h"
-#include "tracer/recorder/triggers.h"
+#include "tracer/recorder/recording.h"
 
 #define FLUSH_SECONDS   0.02 /* the longest that a record waits in memory */
 #define IDLE_SECONDS    0.2  /* with no ops for this long, the thread sleeps until there are */
@@ -21,6 +19,7 @@
 
 typedef struct {
     nt_recording recording;
+    nt_settings settings;
     const char *bad_setting;
     nt_events events;
     size_t next_event;
@@ -31,119 +30,6 @@ typedef struct {
 /* How a flush is asked for and answered, with no lock. */
 static _Atomic uint64_t flush_target, flushes_asked, flushes_done;
 
-static void record_op(nt_recording *recording, nt_op *op)
-{
-    recording->provenance.incomplete |= op->lost || nt_queue_dropped();
-    nt_steps_enter(&recording->steps, op);
-    nt_provenance_explain(&recording->provenance, op);
-    nt_coverage_add(&recording->coverage, op);
-    nt_tallies_add(&recording->tallies, &recording->file, op);
-    nt_positions_follow(&recording->positions, &recording->file, op);
-    nt_triggers_consider(recording, op);
-    nt_provenance_apply(&recording->provenance, op);
-}
-
-static void record_device(nt_file *file, const nt_device *device)
-{
-    nt_json *record = nt_json_record("device");
-    nt_json_put(record, "ordinal", nt_json_integer(device->ordinal));
-    nt_json_put(record, "name", nt_json_text(device->name));
-    nt_json_put_text(record, "capability", device->capability);
-    nt_file_write(file, record);
-}
-
-static void record_trouble(nt_file *file, const char *message, bool stopped)
-{
-    nt_json *record = nt_json_record("trouble");
-    nt_json_put_text(record, "message", message);
-    nt_json_put_flag(record, "stopped", stopped);
-    nt_file_write(file, record);
-}
-
-static void record_region(nt_file *file, const nt_named_region *region)
-{
-    if (!nt_file_admits(file, NT_ROUTINE))
-        return;
-    nt_json *record = nt_json_record("region");
-    nt_json_put_count(record, "buffer", region->buffer);
-    nt_json_put(record, "offset", nt_json_count(region->offset));
-    nt_json_put_count(record, "bytes", region->bytes);
-    nt_json_put_text(record, "format", nt_format_name(region->format));
-    nt_json_put_text(record, "name", region->name);
-    nt_json_put_text(record, "role", nt_role_names[region->role]);
-    nt_file_write(file, record);
-}
-
-static void record_pause(nt_recording *recording)
-{
-    if (!recording->was_paused)
-        record_trouble(&recording->file, "the program paused the checks for a while", false);
-    recording->was_paused = recording->provenance.incomplete = true;
-}
-
-/* False if the event is an op whose results have yet to come. */
-static bool record_event(nt_recording *recording, const nt_event *event, bool give_up)
-{
-    switch (event->kind) {
-    case NT_EVENT_OP:
-        if (!nt_results_collect(event->op, give_up))
-            return false;
-        if (!event->op->discarded)
-            record_op(recording, event->op);
-        nt_op_release(event->op);
-        break;
-    case NT_EVENT_STEP:
-        nt_steps_mark(&recording->steps, &event->step);
-        break;
-    case NT_EVENT_FACT:
-        nt_facts_set(&recording->steps.facts, event->fact.name, event->fact.value);
-        break;
-    case NT_EVENT_REGION:
-        record_region(&recording->file, event->region);
-        free(event->region);
-        break;
-    case NT_EVENT_DEATH:
-        nt_triggers_death(recording, event->exception);
-        break;
-    case NT_EVENT_PAUSE:
-        record_pause(recording);
-        break;
-    case NT_EVENT_FREE:
-        nt_values_free_buffer(&recording->provenance.values, event->buffer);
-        nt_positions_forget(&recording->positions, event->buffer);
-        break;
-    case NT_EVENT_DEVICE:
-        record_device(&recording->file, event->device);
-        break;
-    case NT_EVENT_TROUBLE:
-        record_trouble(&recording->file, event->trouble.message, event->trouble.stopped);
-        break;
-    }
-    return true;
-}
-
-static void write_coverage(nt_recording *recording)
-{
-    nt_coverage_write(&recording->coverage, &recording->file, nt_steps_begun(&recording->steps));
-}
-
-static void end_file(nt_recording *recording)
-{
-    nt_file *file = &recording->file;
-    nt_steps_finish(&recording->steps);
-    if (recording->steps.glob && !nt_steps_begun(&recording->steps))
-        record_trouble(file, "no op matched --step-on; `nantrace replay` lists their names", false);
-    nt_triggers_finish(recording);
-    nt_history_write_all(&recording->history, file);
-    nt_tallies_write_all(&recording->tallies, file);
-    write_coverage(recording);
-
-    nt_json *record = nt_json_record("end");
-    nt_json_put(record, "time", nt_json_time_now());
-    nt_file_write(file, record);
-    nt_file_flush(file);
-}
-
 /* Keeps the file current, for a reader that follows it and in case the process is killed. The
  * totals are written ever more seldom, so that they do not fill a long run's file. */
 static void keep_file_current(recorder *self, double now)
@@ -152,7 +38,7 @@ static void keep_file_current(recorder *self, double now)
         return;
     if (nt_coverage_is_stale(&self->recording.coverage) &&
         now - self->last_coverage >= (now - self->started) / 50) {
-        write_coverage(&self->recording);
+        nt_recording_write_coverage(&self->recording);
         self->last_coverage = now;
     }
     nt_file_flush(&self->recording.file);
@@ -193,7 +79,7 @@ static void rest(recorder *self, double now)
         nt_file_flush(&self->recording.file);
     nt_queue_wait_for_events(until_woken);
     if (until_woken && nt_queue_done() == nt_queue_pushed() && is_last_thread()) {
-        end_file(&self->recording);
+        nt_recording_end_file(&self->recording);
         flushes_done = UINT64_MAX;
         self->finished = true;
     }
@@ -207,7 +93,7 @@ static void take_a_turn(recorder *self, double *give_up_at)
     if (!flushing)
         *give_up_at = now + GIVE_UP_SECONDS;
     if (flushing && nt_queue_done() >= flush_target) {
-        end_file(&self->recording);
+        nt_recording_end_file(&self->recording);
         flushes_done = asked;
         return;
     }
@@ -216,7 +102,7 @@ static void take_a_turn(recorder *self, double *give_up_at)
     const nt_event *event = next_event(self);
     if (!event) {
         rest(self, now);
-    } else if (record_event(&self->recording, event, now > *give_up_at)) {
+    } else if (nt_recording_take(&self->recording, event, now > *give_up_at)) {
         self->next_event++;
         self->last_progress = now;
         nt_queue_done_with_one();
@@ -232,7 +118,7 @@ static void *run(void *argument)
     recorder *self = argument;
     pthread_setname_np(pthread_self(), "nantrace");
     uselocale(newlocale(LC_ALL_MASK, "C", NULL)); /* a decimal comma is not JSON */
-    nt_file_create(&self->recording.file, &self->recording.settings);
+    nt_recording_begin(&self->recording, &self->settings);
     if (self->bad_setting)
         nt_tracer_warn("%s", self->bad_setting);
 
@@ -262,15 +148,8 @@ bool nt_recorder_start(void)
     recorder *self = calloc(1, sizeof *self);
     if (!self)
         return false;
-    nt_recording *recording = &self->recording;
-    self->bad_setting = nt_settings_read(&recording->settings);
-    nt_watch_start(&recording->settings);
-    recording->steps = (nt_steps){
-        .file = &recording->file,
-        .history = &recording->history,
-        .settings = &recording->settings,
-        .glob = recording->settings.step_on[0] ? recording->settings.step_on : NULL,
-    };
+    self->bad_setting = nt_settings_read(&self->settings);
+    nt_watch_start(&self->settings);
     flushes_done = flushes_asked = 0;
     nt_queue_open();
     if (start_thread(self))
@@ -278,6 +157,20 @@ bool nt_recorder_start(void)
     nt_queue_abandon();
     free(self);
     return false;
+}
+
+void nt_recorder_close_file(void)
+{
+    nt_queue_push(&(nt_event){.kind = NT_EVENT_CLOSE_FILE});
+}
+
+void nt_recorder_begin_file(void)
+{
+    nt_settings *settings = malloc(sizeof *settings);
+    if (!settings)
+        return;
+    nt_settings_read(settings);
+    nt_queue_push(&(nt_event){.kind = NT_EVENT_BEGIN_FILE, .settings = settings});
 }
 
 void nt_recorder_flush(void)

@@ -7,6 +7,11 @@
 /* Needs the lock. */
 bool nt_recorder_start(void);
 
+/* Ends the file for good: what follows is written nowhere, until nt_recorder_begin_file() starts
+ * afresh, with the settings that the environment then holds. */
+void nt_recorder_close_file(void);
+void nt_recorder_begin_file(void);
+
 /* Has all that is queued recorded and the file ended, and waits for that, though not for ever.
  * Recording may go on afterwards. Safe in a signal handler. */
 void nt_recorder_flush(void);

@@ -13,6 +13,8 @@ namespace nantrace
 namespace
 {
 
+const nantrace_api *api;
+
 /* The child has a trace of its own, and no other thread to release a lock. */
 void after_fork_in_child()
 {
@@ -65,6 +67,18 @@ PyObject *attach(PyObject *, PyObject *arguments)
     Py_RETURN_NONE;
 }
 
+/* Between traced blocks, ops cost what they would untraced. Each block counts steps anew. */
+PyObject *trace_block(PyObject *, PyObject *begins)
+{
+    if (PyObject_IsTrue(begins) > 0) {
+        steps = new Steps;
+        at::reenableCallback(observer);
+    } else {
+        at::disableCallback(observer);
+    }
+    Py_RETURN_NONE;
+}
+
 PyObject *self_test(PyObject *, PyObject *)
 {
     return passes_self_test() ? Py_NewRef(Py_True) : nullptr;
@@ -76,7 +90,7 @@ PyObject *mark_step(PyObject *, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "L", &number))
         return nullptr;
     steps->on_marked_step();
-    nantrace_step(number);
+    api->step(number);
     Py_RETURN_NONE;
 }
 
@@ -154,6 +168,7 @@ PyMethodDef methods[] = {
     {"mark_loss", mark_loss, METH_O, "mark_loss(tensor)"},
     {"name", name, METH_VARARGS, "name(tensor, name, role or None)"},
     {"check", check, METH_VARARGS, "check(tensor, name)"},
+    {"trace_block", trace_block, METH_O, "trace_block(begins)"},
     {"pause", pause, METH_O, "pause(paused)"},
     {"died", pass_text<&nt_bridge::died>, METH_VARARGS, "died(exception)"},
     {"warn", pass_text<&nt_bridge::warn>, METH_VARARGS, "warn(message)"},
@@ -169,8 +184,11 @@ PyModuleDef definition = {
 
 PyMODINIT_FUNC PyInit__nantrace_adapter()
 {
-    nantrace::shim = static_cast<const nt_bridge *>(dlsym(RTLD_DEFAULT, NT_BRIDGE_SYMBOL));
-    if (!nantrace::shim)
+    /* By its name, since `nantrace.trace()` keeps its symbols out of the global scope. */
+    void *library = dlopen("libnantrace.so", RTLD_LAZY | RTLD_NOLOAD);
+    if (!library)
         return PyErr_Format(PyExc_ImportError, "the adapter works only under `nantrace run`");
+    nantrace::shim = static_cast<const nt_bridge *>(dlsym(library, NT_BRIDGE_SYMBOL));
+    nantrace::api = static_cast<const nantrace_api *>(dlsym(library, "nantrace_api_v1"));
     return PyModule_Create(&nantrace::definition);
 }

@@ -138,14 +138,15 @@ inline void on_end(const at::RecordFunction &range, at::ObserverContext *context
     }
 }
 
+inline at::CallbackHandle observer;
+
 inline void start_observing()
 {
     using at::RecordScope;
-    at::addGlobalCallback(at::RecordFunctionCallback(on_start, on_end)
-                              .needsInputs(true)
-                              .needsOutputs(true)
-                              .scopes({RecordScope::FUNCTION, RecordScope::BACKWARD_FUNCTION,
-                                       RecordScope::USER_SCOPE}));
+    auto callback = at::RecordFunctionCallback(on_start, on_end);
+    callback.needsInputs(true).needsOutputs(true).scopes(
+        {RecordScope::FUNCTION, RecordScope::BACKWARD_FUNCTION, RecordScope::USER_SCOPE});
+    observer = at::addGlobalCallback(callback);
 }
 
 } // namespace nantrace

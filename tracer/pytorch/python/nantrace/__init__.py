@@ -1,7 +1,7 @@
 """Tells nantrace what it cannot work out for itself. Most programs need none of this.
 
-Outside `nantrace run` every function does nothing. None of them waits for the GPU.
-This file stands alone, so it can be copied into a project as nantrace.py.
+Outside `nantrace run` or a `trace()` block every function does nothing. None waits for the GPU.
+But for `trace()` this file stands alone, so it can be copied into a project as nantrace.py.
 """
 
 from __future__ import annotations
@@ -13,14 +13,28 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
+    from os import PathLike
+
     from torch import Tensor
 
-__all__ = ["Role", "check", "loss", "name", "pause", "step"]
+    from ._blocks import Trace
+
+__all__ = ["Role", "check", "loss", "name", "pause", "step", "trace"]
 
 Role = Literal["loss", "parameter", "gradient", "optimizer-state", "module-buffer"]
 
 _pauses = 0
 _pauses_lock = threading.Lock()
+
+
+def trace(folder: str | PathLike[str] = "nantrace.out") -> Trace:
+    """Traces a `with` block in a Python that is already running, and then prints the report.
+
+    The trace goes to `folder`, or if that is taken, to `folder.1` and so on.
+    """
+    from ._blocks import Trace
+
+    return Trace(folder)
 
 
 def step(number: int) -> None:

@@ -93,6 +93,25 @@ def _go_without(reason: str) -> None:
     shim.warn(_encode(f"PyTorch's ops are not checked, only CUDA calls: {reason}"))
 
 
+def begin_block() -> None:
+    """For `nantrace.trace()`, in a process that has imported torch without us."""
+    global _torch_seen, _dead_pid
+    _torch_seen, _dead_pid = True, 0
+    shim.trace_block(True)
+    if ADAPTER in sys.modules:
+        sys.modules[ADAPTER].trace_block(True)
+    else:
+        _on_torch_imported()
+
+
+def end_block(error: BaseException | None) -> None:
+    if error:
+        _died(error)
+    if ADAPTER in sys.modules:
+        sys.modules[ADAPTER].trace_block(False)
+    shim.trace_block(False)
+
+
 class _OwnModuleFinder:
     """Finds the `nantrace` module that lies beside the shim, and then leaves sys.meta_path."""
 
