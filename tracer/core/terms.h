@@ -60,6 +60,7 @@ typedef bool nt_locator(nt_source source, const char *name, nt_situation *situat
 
 /* Whether a storage that was entered at `data` is still in use, and still there. */
 typedef bool nt_liveness_test(const void *owner, const void *data);
+
 typedef enum {
     NT_NEXT_STEP,
     NT_FIRST_STEP, /* all that came before was set-up */
