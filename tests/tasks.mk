@@ -22,7 +22,7 @@ setup-compilers: setup
 	@tests/setup/cuda12
 
 setup-tests: setup-compilers ## install what `make test` needs, PyTorch too
-	@tests/setup/environment torch-cpu torch-cuda torch-frameworks nvdisasm browser
+	@tests/setup/environment torch-cpu torch-cuda torch-frameworks torch-notebook nvdisasm browser
 
 hardware-programs: all $(TEST_PROGRAMS)
 

@@ -19,6 +19,10 @@ pip[torch-cpu-old]="torch==2.7.1 transformers==4.57.1 accelerate==1.11.0 numpy==
 base[torch-frameworks]=torch-cpu-old
 pip[torch-frameworks]="lightning==2.6.6 deepspeed==0.20.3 --no-binary=deepspeed"
 
+# A Jupyter kernel.
+base[torch-notebook]=torch-cpu-old
+pip[torch-notebook]="ipykernel==7.3.0"
+
 # A PyTorch that the simulator can run: it carries PTX, and links the CUDA runtime dynamically.
 conda[torch-cuda]="pytorch=2.10.0=cuda129_mkl_py313_h623d66f_303 transformers"
 
