@@ -119,3 +119,15 @@ const char *nt_label_of(nt_use use)
     const char *name = nt_identity_of(use).name;
     return name ? name : use.operand->arg;
 }
+
+nt_use nt_destination_of(nt_use use)
+{
+    for (int hops = 0; use.op && hops < LONGEST_WAY_IN; hops++) {
+        if (nt_role_is_lasting(nt_identity_of(use).role))
+            return use;
+        if (!nt_op_is(use.op, NT_OPS(COPY) | NT_OPS(GATHER)))
+            break;
+        use = nt_next_use(use);
+    }
+    return (nt_use){0};
+}

@@ -33,6 +33,9 @@ nt_use nt_next_use(nt_use use);
 /* Where the non-finite values are first read inside a module. */
 nt_use nt_entry_to_model(nt_use use);
 
+/* The lasting tensor that they are in, or are only copied to. */
+nt_use nt_destination_of(nt_use use);
+
 /* The lasting or named tensor that an operand is, or is a cast of. A tensor gets its name only when
  * the model first runs, so an op of set-up does not carry it. `name` is NULL if it has none. */
 typedef struct {

@@ -3,8 +3,6 @@
 #include "reports/replay/ranges.h"
 #include "reports/symbols/places.h"
 
-#define MOST_HOPS 16
-
 /* As the first op that scanned it saw it: "3 NaN among 512 elements". */
 static nt_phrase first_sight(const nt_origin *origin)
 {
@@ -15,24 +13,11 @@ static nt_phrase first_sight(const nt_origin *origin)
                   KINDS(NT_KIND(origin->kind)), nt_say_counted(stats->elements, "element").text);
 }
 
-/* Follows data from outside through copies, to the lasting tensor that it fills, if any. */
-static nt_use destination_of(nt_use use)
-{
-    for (int hops = 0; use.op && hops < MOST_HOPS; hops++) {
-        if (nt_role_is_lasting(nt_identity_of(use).role))
-            return use;
-        if (!nt_op_is(use.op, NT_OPS(COPY) | NT_OPS(GATHER)))
-            break;
-        use = nt_next_use(use);
-    }
-    return (nt_use){0};
-}
-
 bool nt_came_from_checkpoint(const nt_subject *subject, nt_phrase *evidence)
 {
     if (subject->origin->beginning != NT_HOST_DATA)
         return false;
-    nt_use home = destination_of(subject->use);
+    nt_use home = nt_destination_of(subject->use);
     return home.op &&
            nt_found(evidence, "%s was given %s that no op had computed, as by loading weights",
                     nt_label_of(home), first_sight(subject->origin).text);

@@ -1,6 +1,8 @@
 /* Fits a rule's words to the run: its formats, its GPU, and what it does already. */
 #include "reports/causes/rules.h"
 
+#define MOST_HOPS_TO_WHERE 8
+
 typedef nt_phrase filler(const nt_subject *subject);
 
 static bool is_narrow(nt_format format)
@@ -111,19 +113,20 @@ static nt_phrase operand(const nt_subject *subject)
     return nt_say("%s", nt_label_of(subject->use));
 }
 
+static nt_phrase destination(const nt_subject *subject)
+{
+    return nt_say("%s", nt_label_of(nt_destination_of(subject->use)));
+}
+
 static const struct {
     const char *blank;
     filler *fill;
 } blanks[] = {
-    {"{kinds}", kinds},
-    {"{format}", format},
-    {"{operand}", operand},
-    {"{or wider}", or_wider},
-    {"{or keep fp32}", or_keep_fp32},
-    {"{lost eps}", lost_eps},
-    {"{least eps}", least_eps},
-    {"{guard}", guard},
-    {"{scale first}", scale_first},
+    {"{kinds}", kinds},       {"{format}", format},
+    {"{operand}", operand},   {"{destination}", destination},
+    {"{or wider}", or_wider}, {"{or keep fp32}", or_keep_fp32},
+    {"{lost eps}", lost_eps}, {"{least eps}", least_eps},
+    {"{guard}", guard},       {"{scale first}", scale_first},
 };
 
 nt_phrase nt_fill_in(const char *pattern, const nt_subject *subject)
@@ -140,6 +143,23 @@ nt_phrase nt_fill_in(const char *pattern, const nt_subject *subject)
     return phrase;
 }
 
+static bool is_discarded_in_forward(nt_use use)
+{
+    for (int hops = 0; use.op && hops < MOST_HOPS_TO_WHERE; hops++) {
+        if (nt_op_is(use.op, NT_OPS(SELECT)) && !use.op->site->node && !nt_passed_on_by(use).op)
+            return true;
+        use = nt_next_use(use);
+    }
+    return false;
+}
+
+/* Values that have no gradient, such as the data, grow whatever the learning rate. */
+static bool grew_by_training(const nt_subject *subject)
+{
+    const nt_site *site = subject->op->site;
+    return (site->differentiated || site->node) && nt_growth_by_step(subject->use) > 0;
+}
+
 nt_phrase nt_remedy_for(const nt_rule *rule, const nt_subject *subject,
                         const nt_diagnosis *diagnosis)
 {
@@ -147,9 +167,14 @@ nt_phrase nt_remedy_for(const nt_rule *rule, const nt_subject *subject,
         return nt_fill_in("stop the growth, by scaling down or normalising what each layer passes "
                           "on{or wider}",
                           subject);
+    if (subject->op->site->differentiated && subject->output->wrote &&
+        is_discarded_in_forward(subject->use))
+        return nt_say("clamp or mask the input of this op: discarding its result, as with where(), "
+                      "still leaves NaN in the gradient");
+
     nt_phrase remedy = nt_fill_in(rule->remedy, subject);
     if (nt_cause_is_overflow(rule->cause) && is_narrow(subject->format) &&
-        subject->op->process->habits.trains && nt_growth_by_step(subject->use) > 0)
+        grew_by_training(subject))
         nt_add(&remedy, "; ", "to slow the growth, %s", say_slow_down(subject).text);
     return remedy;
 }

@@ -34,7 +34,7 @@ static const nt_rule rules[] = {
      "go by the exception's message, and the shapes and ranges above"},
 
     /* No checked op computed the value. */
-    {ATEN, NT_BAD_INPUT, nt_came_from_checkpoint, "took {kinds} from a checkpoint",
+    {ATEN, NT_BAD_INPUT, nt_came_from_checkpoint, "took {kinds} from a checkpoint's {destination}",
      "load an earlier checkpoint; `nantrace scan FILE...` tells which are finite"},
     {ATEN, NT_BAD_INPUT, nt_came_from_batch, "took {kinds} from the input data",
      "mend or drop that sample, or replace such values as they are loaded, with nan_to_num()"},

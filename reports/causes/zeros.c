@@ -91,15 +91,24 @@ static bool underflowed(nt_use output)
            made_zeros(output);
 }
 
+/* A zero among indices, or in a condition, is none in the result. A weight's are its own. */
+static bool passes_zeros(const nt_op *op, const nt_operand *input)
+{
+    bool steers = nt_op_is(op, NT_OPS(GATHER) | NT_OPS(SELECT)) &&
+                  !nt_format_is_float(input->format) && strcmp(input->arg, "self") != 0;
+    return nt_op_is(op, KEEP_ZEROS) && !steers && !is_addend(op, input) &&
+           input->role != NT_PARAMETER;
+}
+
 static const nt_operand *input_with_zeros(nt_use output)
 {
     const nt_operand *most = NULL;
     nt_each_input(input, output.op, output.operand) {
-        if (input->before->stats.zeros && !is_addend(output.op, input) &&
+        if (input->before->stats.zeros && passes_zeros(output.op, input) &&
             (!most || share_of_zeros(input->before) > share_of_zeros(most->before)))
             most = input;
     }
-    return nt_op_is(output.op, KEEP_ZEROS) ? most : NULL;
+    return most;
 }
 
 nt_zeros nt_follow_zeros(nt_use output)

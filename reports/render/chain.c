@@ -60,8 +60,11 @@ static void add_hop(chain_in_words *chain, const nt_hop *hop, const nt_hop *befo
     }
     if (hop->kind == NT_NAN && before->kind != NT_NAN && !hop->gap &&
         chain->named < MOST_NAMED_HOPS) {
-        add_link(chain, nt_say("%s %s NaN of it", nt_say_site_in_module(hop->op->site).text,
-                               unchecked ? "was not checked, and may have made" : "made"));
+        add_link(
+            chain,
+            nt_say("%s %s NaN of it%s", nt_say_site_in_module(hop->op->site).text,
+                   unchecked ? "was not checked, and may have made" : "made",
+                   hop->op->site->node && !before->op->site->node ? " in the backward pass" : ""));
         return;
     }
     chain->ops++;

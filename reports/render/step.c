@@ -115,9 +115,12 @@ static bool explain_missing_step(const replay *state, nt_error *error)
                    state->step, recorded.text, state->step, state->step);
 }
 
+/* A module's children are part of it. */
 static bool in_module(const nt_op *op, const char *glob)
 {
-    return !glob || (op->site->module && fnmatch(glob, op->site->module, 0) == 0);
+    const char *module = op->site->module;
+    return !glob || (module && (fnmatch(glob, module, 0) == 0 ||
+                                fnmatch(nt_say("%s.*", glob).text, module, 0) == 0));
 }
 
 static bool check_module(const replay *state, const char *glob, nt_error *error)
@@ -169,6 +172,8 @@ static void print_op(const nt_page *page, const replay *state, const nt_op *op)
         nt_add(&remarks, ", ", "%s", op->site->module);
     if (phase && phase != NT_SETUP)
         nt_add(&remarks, ", ", "%s", nt_phase_names[phase]);
+    if (op->site->forward)
+        nt_add(&remarks, " of ", "%s", nt_short_name(op->site->forward->name).text);
     if (op->coverage == NT_UNCHECKED)
         nt_add(&remarks, ", ", "unchecked%s%s", op->why_unchecked ? ": " : "",
                op->why_unchecked ? op->why_unchecked : "");

@@ -1,6 +1,7 @@
 /* Puts a frame or a site into words. */
 #include "reports/symbols/places.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <unistd.h>
@@ -44,10 +45,16 @@ nt_phrase nt_say_site(const nt_site *site)
     return phrase;
 }
 
+/* A Sequential's children have only numbers for names. */
+nt_phrase nt_say_module(const char *module)
+{
+    return nt_say("%s%s", isdigit((unsigned char)module[0]) ? "module " : "", module);
+}
+
 nt_phrase nt_say_site_in_module(const nt_site *site)
 {
     nt_phrase phrase = nt_say_site(site);
     if (site->module)
-        nt_add(&phrase, " in ", "%s", site->module);
+        nt_add(&phrase, " in ", "%s", nt_say_module(site->module).text);
     return phrase;
 }
