@@ -1,5 +1,6 @@
 #include "tracer/recorder/positions.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,6 +82,22 @@ static bool is_carrier(const nt_op *op)
     return false;
 }
 
+/* What the op multiplies by, if that is one number, as when positions are interpolated; else 0. */
+static double factor_of(const nt_op *op)
+{
+    bool divides = is_named(op, "aten::div") || is_named(op, "aten::div_");
+    if (!divides && !is_named(op, "aten::mul") && !is_named(op, "aten::mul_"))
+        return 0;
+    double factor = 0;
+    nt_array_each(scalar, &op->scalars) {
+        if (scalar->text) /* a rounding mode */
+            return 0;
+        if (strcmp(scalar->name, "other") == 0 && scalar->number != 0)
+            factor = divides ? 1 / scalar->number : scalar->number;
+    }
+    return isfinite(factor) ? fabs(factor) : 0;
+}
+
 /* The positions that the op passes on; NULL if it reads none, or computes with them. */
 static const count *count_carried(const nt_positions *positions, const nt_op *op)
 {
@@ -94,7 +111,9 @@ static const count *count_carried(const nt_positions *positions, const nt_op *op
             carried = held;
         mixed |= !held && nt_format_is_float(input->format) && input->before->stats.elements > 1;
     }
-    return carried && !mixed && is_carrier(op) ? carried : NULL;
+    if (!carried || mixed)
+        return NULL;
+    return is_carrier(op) || (!carried->narrowed && factor_of(op) > 0) ? carried : NULL;
 }
 
 static void write_use(nt_positions *positions, nt_file *file, nt_op *op, const nt_operand *input)
@@ -157,6 +176,8 @@ void nt_positions_follow(nt_positions *positions, nt_file *file, nt_op *op)
     const count *carried = count_carried(positions, op);
     if (carried)
         source = *carried;
+    if (carried && factor_of(op) > 0)
+        source.spacing *= factor_of(op);
     nt_op *kept = nt_op_retain(source.narrowed_by); /* an update in place forgets its input */
     nt_array_each(operand, &op->operands) {
         if (!carried)
