@@ -180,6 +180,7 @@ static void put_answer(cJSON *json, const nt_finding *finding)
     nt_put_text(json, "severity", nt_verdict_name(finding->severity));
     put_phrase(json, "summary", nt_say_headline(finding));
     put_op(json, op);
+    cJSON_SetNumberValue(cJSON_GetObjectItem(json, "step"), (double)moment.step);
     put_or_null(json, "number", moment.number != NT_NO_NUMBER, (double)moment.number);
     nt_put_text(json, "phase", nt_phase_names[moment.phase]);
     nt_put_integer(json, "rank", op->process->rank);

@@ -53,7 +53,9 @@ static bool follows_a_fault(const nt_findings *findings, const nt_op *op)
         const nt_finding *finding = findings->findings.items[i];
         if (finding->severity != NT_FAULT)
             continue;
-        const nt_op *struck = finding->symptom->op;
+        const nt_op *origin = finding->origin.op, *symptom = finding->symptom->op;
+        bool struck_at_once = origin->step == symptom->step && origin->phase != NT_SETUP;
+        const nt_op *struck = struck_at_once ? origin : symptom;
         if (struck->process == op->process ? struck->id < op->id
                                            : finding->victims.count && struck->step <= op->step)
             return true;
