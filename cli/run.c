@@ -2,15 +2,10 @@
 #include "cli/criteria.h"
 #include "cli/fail_on.h"
 #include "cli/options.h"
-#include "cli/run/child.h"
-#include "cli/run/folder.h"
-#include "cli/run/hint.h"
-#include "cli/run/log.h"
-#include "cli/run/program.h"
+#include "cli/run/traced.h"
 #include "cli/shim.h"
 #include "reports/reports.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -21,9 +16,10 @@ static const char help[] =
     "\n"
     "  -o, --output DIR         the trace's folder, by default " DEFAULT_TRACE_FOLDER ";\n"
     "                           an earlier trace there is moved aside\n"
-    "      --mode full          check every op (the default)\n"
-    "      --steps A:B          also record these steps op by op, for `nantrace replay`;\n"
-    "                           both are included, and either may be left out\n"
+    "      --mode full|watch    check every op (the default); or only the loss, gradients,\n"
+    "                           weights and results, and every op for a while after trouble\n"
+    "      --steps A:B          check these steps in full and record them op by op; both are\n"
+    "                           included, either may be left out, and the trainer's numbers do\n"
     "      --step-on GLOB       begin a step at each kernel or call whose name matches\n"
     "      --first-step N       the program's own number for its first step, as on resuming;\n"
     "                           that of Trainer, Lightning or DeepSpeed is found without it\n"
@@ -63,13 +59,10 @@ static const struct option options[] = {
     {0},
 };
 
-enum {
-    POLL_MILLISECONDS = 50
-};
-
 struct request {
     char **command;
     const char *folder;
+    const char *mode;
     const char *steps;
     const char *step_on;
     const char *first_step;
@@ -80,22 +73,10 @@ struct request {
     unsigned fail_on;
 };
 
-struct run {
-    struct request request;
-    char *program; /* the file that the command names */
-    struct trace_folder folder;
-    struct child child;
-    nt_report *report; /* NULL once the trace has proved unreadable */
-    bool faulted;
-    bool stopped;
-};
-
 static void check_mode(const char *mode)
 {
-    if (strcmp(mode, "watch") == 0)
-        usage_error(&run_command, "--mode watch is not available in this version; use full");
-    if (strcmp(mode, "full") != 0)
-        usage_error(&run_command, "there is no mode '%s'; use full", mode);
+    if (strcmp(mode, "full") != 0 && strcmp(mode, "watch") != 0)
+        usage_error(&run_command, "there is no mode '%s'; use full or watch", mode);
 }
 
 static void check_steps(const char *text)
@@ -137,6 +118,7 @@ static struct request parse_request(int argc, char **argv)
             break;
         case OPTION_MODE:
             check_mode(optarg);
+            request.mode = optarg;
             break;
         case OPTION_STEPS:
             check_steps(optarg);
@@ -173,113 +155,42 @@ static struct request parse_request(int argc, char **argv)
     return request;
 }
 
-static void pass_options_to_tracer(const struct run *run)
+static void pass_options_to_tracer(const struct request *request)
 {
-    setenv("NANTRACE_DIR", run->folder.absolute_path, true);
-    if (run->request.steps)
-        setenv("NANTRACE_STEPS", run->request.steps, true);
-    if (run->request.step_on)
-        setenv("NANTRACE_STEP_ON", run->request.step_on, true);
-    if (run->request.first_step)
-        setenv("NANTRACE_FIRST_STEP", run->request.first_step, true);
-    if (run->request.no_pytorch)
+    if (request->mode)
+        setenv("NANTRACE_MODE", request->mode, true);
+    if (request->steps)
+        setenv("NANTRACE_STEPS", request->steps, true);
+    if (request->step_on)
+        setenv("NANTRACE_STEP_ON", request->step_on, true);
+    if (request->first_step)
+        setenv("NANTRACE_FIRST_STEP", request->first_step, true);
+    if (request->no_pytorch)
         setenv("NANTRACE_PYTORCH", "0", true);
 }
 
-/* Returns 0 once the program runs, or else the exit status. */
-static int start(struct run *run)
+static void tell_news(nt_report *report)
 {
-    char **command = run->request.command;
-    run->program = program_find(command[0]);
-    if (!run->program)
-        return program_refuse(command[0], NULL, errno);
-    if (!shim_preload())
-        return EXIT_TROUBLE;
-
-    child_hold_signals(&run->child);
-    if (!trace_folder_claim(&run->folder, run->request.folder))
-        return EXIT_TROUBLE;
-    if (!log_start(run->folder.log, command)) {
-        say("cannot write a trace in %s: %s. Give -o another folder", run->folder.name,
-            strerror(errno));
-        trace_folder_abandon(&run->folder);
-        return EXIT_TROUBLE;
-    }
-
-    pass_options_to_tracer(run);
-    int error = child_start(&run->child, run->program, command, run->request.stop);
-    if (error == 0)
-        return 0;
-    int status = program_refuse(command[0], run->program, error);
-    trace_folder_abandon(&run->folder);
-    return status;
-}
-
-/* Trouble with the trace must not end the program. */
-static void stop_following(struct run *run, const nt_error *error)
-{
-    say("cannot follow the trace: %s", error->message);
-    if (run->report)
-        nt_report_close(run->report);
-    run->report = NULL;
-}
-
-static void tell_new_faults(struct run *run)
-{
-    nt_error error;
-    if (run->report && !nt_report_poll(run->report, &error))
-        stop_following(run, &error);
-    if (!run->report)
-        return;
-
-    nt_render_new_forecasts(run->report, stderr);
-    for (const nt_finding *finding; (finding = nt_report_next_alert(run->report));)
-        nt_render_alert(run->report, finding, stderr);
+    nt_render_new_forecasts(report, stderr);
+    for (const nt_finding *finding; (finding = nt_report_next_alert(report));)
+        nt_render_alert(report, finding, stderr);
     fflush(stderr);
-    run->faulted |= nt_report_verdict(run->report) == NT_FAULT;
 }
 
-static void follow(struct run *run)
+/* Returns whether there was a fault. */
+static bool follow(struct traced *run, const struct request *request)
 {
-    nt_error error;
-    run->report = nt_report_open(run->folder.name, &error);
     if (run->report)
-        nt_report_judge_by(run->report, run->request.criteria);
-    else
-        stop_following(run, &error);
-
+        nt_report_judge_by(run->report, request->criteria);
+    bool faulted = false;
     while (!run->child.ended) {
-        child_wait(&run->child, POLL_MILLISECONDS);
-        tell_new_faults(run);
-        if (run->faulted && run->request.stop) {
-            run->stopped = !run->child.ended;
-            child_stop(&run->child);
-        }
+        faulted |= traced_follow(run);
+        if (run->report)
+            tell_news(run->report);
+        if (faulted && request->stop)
+            traced_stop(run);
     }
-}
-
-static void record_exit(const struct run *run)
-{
-    bool unobserved = run->report && nt_report_verdict(run->report) == NT_UNOBSERVED;
-    const char *hint =
-        unobserved ? why_unobserved(run->program, run->request.command, run->child.status) : NULL;
-    if (!log_exit(run->folder.log, run->child.status, run->stopped, hint))
-        say("cannot record how the program ended in %s: %s", run->folder.name, strerror(errno));
-}
-
-static void summarize(struct run *run)
-{
-    nt_error error;
-    if (run->report && !nt_report_finish(run->report, &error))
-        stop_following(run, &error);
-    run->faulted |= report_fails(run->report, run->request.fail_on);
-    if (!run->report)
-        return;
-
-    if (!nt_report_save_symbols(run->report, &error))
-        say("%s", error.message);
-    nt_render_summary(run->report, stderr);
-    nt_report_close(run->report);
+    return faulted;
 }
 
 static int run_main(int argc, char **argv)
@@ -287,20 +198,29 @@ static int run_main(int argc, char **argv)
     /* A line is then one write, which the program's own output cannot split. */
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 
-    static struct run run; /* what it holds, the folder's lock above all, lasts until we exit */
-    run.request = parse_request(argc, argv);
-    int failure = start(&run);
+    static struct request request; /* what these hold, the folder's lock above all, lasts */
+    static struct traced run;
+    request = parse_request(argc, argv);
+    if (!shim_preload())
+        return EXIT_TROUBLE;
+    pass_options_to_tracer(&request);
+    child_hold_signals(&run.child);
+    int failure = traced_start(&run, request.command, request.folder, request.stop);
     if (failure != 0)
         return failure;
 
-    follow(&run);
-    record_exit(&run);
+    bool faulted = follow(&run, &request);
+    traced_record_exit(&run);
     child_allow_interrupt(&run.child);
-    summarize(&run);
+    traced_finish(&run);
+    faulted |= report_fails(run.report, request.fail_on);
+    if (run.report)
+        nt_render_summary(run.report, stderr);
+    nt_report_close(run.report);
 
     int status = run.child.status;
-    if (run.faulted && run.request.status_on_fault != 0 && (run.stopped || status == 0))
-        return run.request.status_on_fault;
+    if (faulted && request.status_on_fault != 0 && (run.stopped || status == 0))
+        return request.status_on_fault;
     return WIFSIGNALED(status) ? die_of_signal(WTERMSIG(status)) : WEXITSTATUS(status);
 }
 

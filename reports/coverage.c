@@ -75,6 +75,10 @@ void nt_report_find_gaps(nt_report *report)
                        nt_say_counted(totals.dropped, "op").text));
     for (size_t i = 0; i < trace->files.count; i++)
         find_damage(report, trace->files.items[i]);
+    if (totals.unwatched)
+        add_gap(report, false,
+                nt_say("under --mode watch, %s were checked only where a symptom would show",
+                       nt_say_counted(totals.unwatched, "op").text));
     if (totals.unwritten)
         add_gap(report, false,
                 nt_say("the tracer left out %s to bound the trace's size",

@@ -106,6 +106,12 @@ static bool should_forward(const struct child *child, const siginfo_t *signal)
            !terminal_told_child(child, signal);
 }
 
+static bool asks_us_to_end(const struct child *child, int number, const siginfo_t *signal)
+{
+    bool is_ending = number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+    return is_ending && !(signal->si_code == SI_USER && signal->si_pid == child->pid);
+}
+
 /* Lets a held signal have its effect on us. */
 static void suffer(int number)
 {
@@ -124,6 +130,8 @@ void child_wait(struct child *child, long milliseconds)
         kill(child->pid, number);
     if (number > 0)
         sigdelset(&child->early_signals, number);
+    if (asks_us_to_end(child, number, &signal))
+        child->interruption = number;
     if (number == SIGTSTP)
         suffer(SIGTSTP);
     reap(child);
@@ -142,7 +150,7 @@ static bool signal_family(const struct child *child, int number)
     return family.count > 0 || !child->ended;
 }
 
-static double monotonic_seconds(void)
+double monotonic_seconds(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

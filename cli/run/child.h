@@ -10,7 +10,8 @@
 struct child {
     pid_t pid;
     bool ended;
-    int status; /* as waitpid() gives it, once it has ended */
+    int status;       /* as waitpid() gives it, once it has ended */
+    int interruption; /* a signal that asked us to end, or 0 */
 
     sigset_t held_signals;
     sigset_t early_signals; /* those that came before it existed */
@@ -36,5 +37,7 @@ void child_allow_interrupt(const struct child *child);
 
 /* Ends us as the signal ended the child. If that cannot be, returns a shell's status for it. */
 int die_of_signal(int number);
+
+double monotonic_seconds(void);
 
 #endif

@@ -257,3 +257,11 @@ void trace_folder_abandon(struct trace_folder *folder)
     if (folder->created)
         rmdir(folder->name);
 }
+
+bool trace_folder_adopt(const struct trace_folder *folder, const char *other)
+{
+    if (!move_trace_files(other, folder->name))
+        return false;
+    rmdir(other);
+    return true;
+}

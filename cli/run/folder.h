@@ -19,4 +19,7 @@ bool trace_folder_claim(struct trace_folder *folder, const char *name);
 /* Puts things back as they were, when the program could not start. */
 void trace_folder_abandon(struct trace_folder *folder);
 
+/* Moves the trace in `other` here, in place of our log. Sets errno if it fails. */
+bool trace_folder_adopt(const struct trace_folder *folder, const char *other);
+
 #endif

@@ -11,7 +11,7 @@ static bool is_overflow(const nt_lineage *value)
 static const nt_lineage *escape_into(nt_op *op)
 {
     nt_source source = op->site->source;
-    if (op->coverage != NT_UNCHECKED || source == NT_COPY || source == NT_MEMSET ||
+    if (op->coverage != NT_UNCHECKED || op->unwatched || source == NT_COPY || source == NT_MEMSET ||
         nt_op_is(op, NT_OPS(COLLECTIVE)))
         return NULL;
 

@@ -117,6 +117,8 @@ static int compare_findings(const void *left, const void *right)
         return -NT_ORDER(a->severity, b->severity);
     if (a->weight != b->weight)
         return -NT_ORDER(a->weight, b->weight);
+    if (a->origin.op->unwatched != b->origin.op->unwatched) /* the other may be its recurrence */
+        return a->origin.op->unwatched ? 1 : -1;
     if (a->severity == NT_CRASH)
         return NT_ORDER(a->origin.op->process->death.time, b->origin.op->process->death.time);
     int order = a->symptom && b->symptom ? compare_ways(a->symptom, b->symptom) : 0;
@@ -184,6 +186,8 @@ static bool is_first_symptom(const nt_finding *finding, const nt_way *way, const
 {
     if (finding->severity != NT_FAULT || !finding->symptom)
         return true;
+    if (finding->origin.op->unwatched != origin->op->unwatched)
+        return finding->origin.op->unwatched;
     if (way->op->process != origin->op->process)
         return nt_op_moment(way->op).step < nt_op_moment(finding->symptom->op).step;
     return compare_ways(way, finding->symptom) < 0;

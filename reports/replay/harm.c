@@ -46,6 +46,8 @@ static bool is_log_space_zero(const nt_lineage *value)
 bool nt_is_inert(const nt_lineage *value)
 {
     const nt_origin *origin = &value->origin;
+    if (origin->op->unwatched && value->kind == NT_NEG_INF) /* it is likely a mask */
+        return true;
     if (origin->intent != NT_UNWANTED)
         return value->kind != NT_NAN;
     return is_log_space_zero(value) || (was_only_moved(value) && origin->beginning != NT_HOST_DATA);

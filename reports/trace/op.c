@@ -138,6 +138,7 @@ nt_op *nt_op_parse(const cJSON *record, nt_process *process, uint64_t line)
         .micro_batch = nt_integer_field(record, "micro_batch"),
         .coverage = NT_CHOICE_FIELD(record, "coverage", nt_coverage_names),
         .why_unchecked = nt_copy_field(record, "why_unchecked"),
+        .unwatched = nt_flag_field(record, "unwatched"),
         .raced = nt_flag_field(record, "raced"),
         .failed = nt_flag_field(record, "failed"),
         .pairwise = nt_flag_field(record, "pairwise"),

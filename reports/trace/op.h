@@ -106,7 +106,7 @@ typedef struct {
 
     nt_coverage coverage;
     char *why_unchecked;
-    bool raced, failed, pairwise;
+    bool raced, failed, pairwise, unwatched;
     NT_LIST(nt_operand) operands;
     NT_LIST(nt_scalar) scalars;
     NT_LIST(char *) inner; /* the calls and kernels inside it, demangled */

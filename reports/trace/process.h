@@ -80,6 +80,7 @@ typedef struct {
 /* A `step` record. */
 typedef struct {
     int64_t step;
+    int64_t number; /* the program's own, or else `step` */
     bool whole, updated;
     nt_integers ways;
     nt_facts facts;
@@ -101,7 +102,7 @@ typedef struct {
 
 typedef struct {
     uint64_t ops, by_coverage[NT_COVERAGE_COUNT];
-    uint64_t scanned, dropped, unwritten, steps;
+    uint64_t scanned, dropped, unwatched, unwritten, steps;
 } nt_totals;
 
 typedef struct {
@@ -147,6 +148,7 @@ typedef struct nt_process {
     nt_totals reported, written; /* by the last `coverage` record, and by counting `op` records */
     nt_habits habits;
     bool knows_parameters;
+    bool compiles; /* with torch.compile */
     bool ended;
 } nt_process;
 

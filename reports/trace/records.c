@@ -194,9 +194,10 @@ static double figure(const cJSON *facts, const char *name)
     return nt_as_number(nt_field(facts, name), &value) ? value : NAN;
 }
 
-static nt_facts facts_of(const cJSON *record)
+static nt_facts facts_of(nt_process *process, const cJSON *record)
 {
     const cJSON *facts = nt_field(record, "facts");
+    process->compiles |= figure(facts, "compiled") > 0;
     return (nt_facts){.learning_rate = figure(facts, "learning_rate"),
                       .loss_scale = figure(facts, "loss_scale"),
                       .found_inf = figure(facts, "found_inf") > 0};
@@ -230,9 +231,11 @@ static bool take_step(const reader *in, const cJSON *record)
         nt_map_put(&process->steps, number + 1, step);
     }
     free(step->ways.items); /* a process whose exec failed ends a step twice */
+    const cJSON *own = nt_field(record, "number");
     *step = (nt_step){
         .step = number,
-        .facts = facts_of(record),
+        .number = nt_is_integer(own) ? (int64_t)nt_as_integer(own) : number,
+        .facts = facts_of(process, record),
         .time = nt_finite_field(record, "time"),
         .whole = nt_flag_field(record, "whole"),
         .updated = nt_flag_field(record, "updated"),
@@ -295,7 +298,7 @@ static bool take_reached(const reader *in, const cJSON *record)
         .operand = &op->operands.items[operand],
         .what = NT_CHOICE_FIELD(record, "what", nt_role_names),
         .kinds = kinds,
-        .facts = facts_of(record),
+        .facts = facts_of(in->process, record),
         .time = nt_finite_field(record, "time"),
         .count = 1,
     };
@@ -321,6 +324,7 @@ static bool take_coverage(const reader *in, const cJSON *record)
     totals->ops = nt_integer_field(record, "ops");
     totals->scanned = nt_integer_field(record, "scanned");
     totals->dropped = nt_integer_field(record, "dropped");
+    totals->unwatched = nt_integer_field(record, "unwatched");
     totals->unwritten = nt_integer_field(record, "unwritten");
     totals->steps = nt_integer_field(record, "steps");
     for (int coverage = 0; coverage < NT_COVERAGE_COUNT; coverage++)

@@ -226,6 +226,7 @@ nt_totals nt_trace_totals(const nt_trace *trace)
         sum.ops += totals.ops;
         sum.scanned += totals.scanned;
         sum.dropped += totals.dropped;
+        sum.unwatched += totals.unwatched;
         sum.unwritten += totals.unwritten;
         for (int coverage = 0; coverage < NT_COVERAGE_COUNT; coverage++)
             sum.by_coverage[coverage] += totals.by_coverage[coverage];

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-COMMANDS = ["run", "report", "replay", "scan", "doctor"]
+COMMANDS = ["run", "report", "replay", "bisect", "scan", "doctor"]
 
 
 def test_version(nantrace, root):
@@ -57,7 +57,6 @@ def test_each_command_has_help_and_the_manual_has_its_options(nantrace, root, co
         ("run -o '' true", "-o needs a value"),
         ("run -o -- true", "-o needs a value"),
         ("run --step-on= true", "--step-on= needs a value"),
-        ("run --mode watch true", "not available in this version"),
         ("run --mode fast true", "there is no mode 'fast'"),
         ("run --steps 5 true", "takes a range"),
         ("run --steps 1:2:3 true", "takes a range"),
