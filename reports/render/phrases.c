@@ -73,8 +73,8 @@ nt_phrase nt_say_headline(const nt_finding *finding)
     const nt_operand *output = origin->operand;
     if (site->module)
         nt_add(&phrase, " in ", "%s", nt_say_module(site->module).text);
-    else if (site->source == NT_ATEN && origin->beginning == NT_COMPUTED && output->name &&
-             output->access != NT_READ && nt_role_is_lasting(output->role))
+    else if (site->source == NT_ATEN && !origin->finite && origin->beginning == NT_COMPUTED &&
+             output->name && output->access != NT_READ && nt_role_is_lasting(output->role))
         nt_add(&phrase, ", updating ", "%s", output->name);
     return phrase;
 }
