@@ -1,6 +1,7 @@
 /* Loading code, and finding functions and variables in it. */
 #include "tests/sim/driver/module.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "tests/sim/driver/capture.h"
@@ -130,6 +131,22 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned option
     (void)option_count, (void)options, (void)values;
     ENTER_CONTEXT();
     return load_in_context(module, image);
+}
+
+/* Only PTX can be run, so the file is text. */
+CUresult cuModuleLoad(CUmodule *module, const char *path)
+{
+    ENTER_CONTEXT();
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return CUDA_ERROR_FILE_NOT_FOUND;
+    char *text = NULL;
+    size_t capacity = 0;
+    bool has_text = getdelim(&text, &capacity, '\0', file) > 0;
+    fclose(file);
+    CUresult status = has_text ? load_in_context(module, text) : CUDA_ERROR_INVALID_IMAGE;
+    free(text);
+    return status;
 }
 
 CUresult cuModuleLoadFatBinary(CUmodule *module, const void *image)
