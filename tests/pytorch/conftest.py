@@ -61,3 +61,9 @@ def traced(run_scenario):
 @pytest.fixture
 def untraced(run_scenario):
     return functools.partial(run_scenario, False)
+
+
+@pytest.fixture(scope="session")
+def kernels(build):
+    """The library of programs/selective_scan.cu."""
+    return str(build / "tests/pytorch/selective_scan.so")

@@ -155,7 +155,12 @@ def test_a_backward_op_has_its_forward_op(traced, environment):
         ("SelectBackward0", "aten::select", None, "row = squared[1]"),
         ("SquareBackward", "Square", None, "squared = Square.apply(hidden)"),
         ("SqrtBackward0", "aten::sqrt", "2", "return x.sqrt()"),
-        ("SigmoidBackward0", "aten::sigmoid", "1", "hidden = model(torch.ones(2, 3, device=device))"),
+        (
+            "SigmoidBackward0",
+            "aten::sigmoid",
+            "1",
+            "hidden = model(torch.ones(2, 3, device=device))",
+        ),
         ("AddmmBackward0", "aten::addmm", "0", "hidden = model(torch.ones(2, 3, device=device))"),
     }
     assert {op["phase"] for op in backward} == {"backward"}
@@ -168,7 +173,9 @@ def test_the_ops_of_all_threads_are_recorded(traced, environment):
     run = traced(environment, "op_level.threads")
     run.assert_clean()
     roots = [op for op in run.ops if op["name"] == "aten::sqrt"]
-    results = Counter((*op["operands"][1]["sizes"], op["operands"][1]["after"]["max"]) for op in roots)
+    results = Counter(
+        (*op["operands"][1]["sizes"], op["operands"][1]["after"]["max"]) for op in roots
+    )
     assert results == {(1, 1): 50, (4, 2): 50, (9, 3): 50, (16, 4): 50}
     assert {op["stack"][0]["function"] for op in roots} == {"work"}
 
@@ -177,7 +184,7 @@ def test_the_ops_of_all_threads_are_recorded(traced, environment):
 def test_what_a_kernel_does_on_its_own_threads_is_no_op(traced, environment):
     run = traced(environment, "op_level.parallel_kernels")
     assert [op["name"] for op in run.ops if not op["line"]] == []
-    assert run.op("aten::convolution")["operands"][-1]["after"]["max"] == 55
+    assert run.op("aten::_ctc_loss_backward")["coverage"] == "exact"
 
 
 @pytest.mark.parametrize("environment", ON_CPU)

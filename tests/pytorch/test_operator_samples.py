@@ -17,7 +17,9 @@ def numbers(statistics):
 
 def elements_of(operand):
     """The same for any two views of just the same elements, if they are dense."""
-    dimensions = [pair for pair in zip(operand["sizes"], operand["strides"], strict=True) if pair[1]]
+    dimensions = [
+        pair for pair in zip(operand["sizes"], operand["strides"], strict=True) if pair[1]
+    ]
     count = math.prod(size for size, _ in dimensions)
     reach = sum((size - 1) * stride for size, stride in dimensions)
     return operand.get("format"), operand.get("offset", 0), count, reach

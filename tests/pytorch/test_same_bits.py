@@ -15,7 +15,9 @@ VARIANTS = [
 
 def variants_on(environment, *marks, quick=VARIANTS):
     return [
-        pytest.param(environment, variant, marks=[*marks, *[pytest.mark.long] * (variant not in quick)])
+        pytest.param(
+            environment, variant, marks=[*marks, *[pytest.mark.long] * (variant not in quick)]
+        )
         for variant in VARIANTS
     ]
 

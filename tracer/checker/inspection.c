@@ -7,6 +7,7 @@
 #include "tracer/checker/watch.h"
 #include "tracer/core/known_scans.h"
 #include "tracer/core/lock.h"
+#include "tracer/core/situation.h"
 #include "tracer/core/tracer.h"
 #include "tracer/recorder/queue.h"
 
@@ -86,9 +87,14 @@ bool nt_inspection_open(nt_inspection *inspection, nt_source source, const char 
                         const void *caller, CUstream handle)
 {
     *inspection = (nt_inspection){0};
-    return nt_tracer_start() && !nt_tracer_is_paused() &&
-           (!handle || nt_inspection_use_stream(inspection, handle, NULL)) &&
-           begin_op(inspection, nt_site_here(source, name, caller));
+    nt_situation here;
+    if (!nt_tracer_start() || nt_tracer_is_paused() ||
+        (handle && !nt_inspection_use_stream(inspection, handle, NULL)) ||
+        !nt_situation_here(source, name, caller, &here) || !begin_op(inspection, here.site))
+        return false;
+    inspection->op->phase = here.phase;
+    inspection->op->micro_batch = here.micro_batch;
+    return true;
 }
 
 bool nt_inspection_open_at(nt_inspection *inspection, const nt_site *site)
@@ -240,7 +246,8 @@ static bool gave_birth_on_host(const nt_op *op)
 static void scan_inherited_inputs(nt_op *op)
 {
     nt_array_each(input, &op->operands) {
-        if (!input->on_host || !input->inherited || !input->reachable || input->access != NT_READ)
+        bool on_trust = input->inherited || input->spared;
+        if (!input->on_host || !on_trust || !input->reachable || input->access != NT_READ)
             continue;
         bool overwritten = false;
         nt_array_each(output, &op->operands)
@@ -249,7 +256,7 @@ static void scan_inherited_inputs(nt_op *op)
             continue;
         nt_scan_release(input->before);
         input->before = scan_on_host(input);
-        input->inherited = false;
+        input->inherited = input->spared = false;
     }
 }
 
@@ -298,6 +305,8 @@ void nt_inspection_mark_step(const nt_step_mark *mark)
 {
     if (!nt_tracer_start())
         return;
+    if (mark->kind != NT_SAME_STEP)
+        nt_samples_begin_step();
     nt_watch_begin_step(mark);
     nt_queue_push(&(nt_event){.kind = NT_EVENT_STEP, .step = *mark});
 }

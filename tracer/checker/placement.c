@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tracer/base/map.h"
+#include "tracer/checker/past.h"
 #include "tracer/checker/samples.h"
 #include "tracer/checker/watch.h"
 #include "tracer/core/known_scans.h"
@@ -15,7 +16,7 @@ static bool wants_scan(const nt_operand *operand)
 
 bool nt_placement_can_scan(const nt_operand *operand)
 {
-    return wants_scan(operand) && operand->reachable;
+    return wants_scan(operand) && operand->reachable && !operand->spared;
 }
 
 /* The memory that must be live: for an array of pointers, the array. What those point to is
@@ -76,6 +77,8 @@ static void enter_buffer(const nt_op *op, nt_operand *operand, nt_buffer *buffer
     operand->bytes = (nt_span){span.begin - buffer->span.begin, span.end - buffer->span.begin};
     operand->host_writable = buffer->host_writable;
     nt_region_label(buffer, span, operand);
+    if (buffer->is_storage)
+        nt_past_apply(op, operand, buffer);
 
     bool tells_format = !operand->inferred && !operand->guessed && !operand->read_back;
     if (tells_format && operand->format != NT_NO_FORMAT && !operand->on_host) {
@@ -154,6 +157,8 @@ static void note_write(const nt_operand *operand)
     nt_buffer *buffer = still_in(operand);
     if (!buffer)
         return;
+    if (buffer->is_storage)
+        nt_past_note_write(operand, buffer);
     uint64_t base = buffer->span.begin;
     nt_span span = {base + operand->bytes.begin, base + operand->bytes.end};
     if (operand->guessed || (operand->format == NT_NO_FORMAT && !operand->unscanned))

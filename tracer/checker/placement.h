@@ -17,7 +17,7 @@ bool nt_placement_can_scan(const nt_operand *operand);
 /* Whether only a comparison, before and after, can tell what the op wrote to it. */
 static inline bool nt_placement_is_compared(const nt_operand *operand)
 {
-    return operand->inferred && (operand->access & NT_WRITE);
+    return operand->inferred && (operand->access & NT_WRITE) && !operand->spared;
 }
 
 #endif

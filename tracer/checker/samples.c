@@ -9,10 +9,15 @@ void nt_samples_begin_step(void)
     first_storage_of_step = nt_buffer_new_id();
 }
 
+bool nt_storage_outlives_step(uint64_t id)
+{
+    return id < first_storage_of_step;
+}
+
 static bool is_lasting(const nt_operand *operand)
 {
     if (operand->role == NT_NO_ROLE)
-        return operand->buffer < first_storage_of_step;
+        return nt_storage_outlives_step(operand->buffer);
     return operand->role == NT_ROLE_PARAMETER || operand->role == NT_ROLE_MODULE_BUFFER;
 }
 

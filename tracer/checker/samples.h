@@ -7,6 +7,7 @@
 
 /* From now on, the storages that exist already count as lasting. */
 void nt_samples_begin_step(void);
+bool nt_storage_outlives_step(uint64_t id);
 
 /* Call once the operand has its role. */
 bool nt_sample_is_wanted(const nt_operand *operand, const nt_view *view);

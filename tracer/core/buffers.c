@@ -25,10 +25,16 @@ static nt_buffer *first_in(const nt_ranges *buffers, nt_span span)
     return range && range->span.begin < span.end ? range->value : NULL;
 }
 
+static bool has_died(const nt_buffer *storage)
+{
+    const void *data = (const void *)(uintptr_t)storage->span.begin;
+    return storage->is_live && !storage->is_live(storage->owner, data);
+}
+
 nt_buffer *nt_buffer_at(uint64_t address)
 {
     nt_buffer *storage = holder_of(&device_storages, address);
-    return storage ? storage : holder_of(&allocations, address);
+    return storage && !has_died(storage) ? storage : holder_of(&allocations, address);
 }
 
 uint64_t nt_buffer_new_id(void)

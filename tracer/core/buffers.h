@@ -6,6 +6,7 @@
 #define NT_BUFFERS_H
 
 #include "tracer/base/ranges.h"
+#include "tracer/core/terms.h"
 
 typedef enum {
     NT_MEMORY_DEVICE,
@@ -14,6 +15,12 @@ typedef enum {
     NT_MEMORY_PINNED,
     NT_MEMORY_HOST,
 } nt_memory;
+
+/* How a storage has been written since it last was as a whole: see checker/past.h. */
+typedef struct {
+    bool blank; /* not at all, since it was allocated */
+    unsigned patches, visits;
+} nt_past;
 
 typedef struct nt_buffer {
     uint64_t id; /* never reused */
@@ -27,6 +34,11 @@ typedef struct nt_buffer {
 
     nt_ranges declared, learnt; /* its tensors: see regions.h */
     nt_ranges scans;            /* what is known of its contents: see known_scans.h */
+
+    /* A storage's owner says only late that it has died, but can be asked. */
+    const void *owner;
+    nt_liveness_test *is_live;
+    nt_past past;
 } nt_buffer;
 
 /* These need the lock. A result lasts while that is held, or while the buffer is pinned. */

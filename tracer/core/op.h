@@ -65,6 +65,7 @@ typedef struct {
     bool pending;    /* it is written after the op returns */
     bool in_storage; /* the source gave `buffer`, and vouches that its memory is live */
     bool asserted;   /* the program says that it must be finite */
+    bool scattered;  /* updated only by moving some of the other inputs' elements into it */
 
     /* From the checker. */
     uint64_t buffer, offset; /* buffer 0 is none */
@@ -73,6 +74,8 @@ typedef struct {
     nt_scan *before, *after;
     bool inherited; /* `before` is an earlier op's scan */
     bool reachable; /* a check may read it */
+    bool patch;     /* it is a cache, of which the op writes a small part */
+    bool spared;    /* it is a cache, and is not scanned this time */
     bool wants_sample;
     struct nt_buffer *pinned;
 
@@ -94,6 +97,7 @@ struct nt_op {
     bool failed;
     bool discarded;       /* it turned out to be no op */
     bool pairwise;        /* a listed output depends on the inputs at its own position only */
+    bool described;       /* it is a launch whose operands were given, and not inferred */
     bool writes_anywhere; /* it may write memory that is not among its operands */
     bool in_watched_step;
     bool unwatched; /* so some operand was not scanned */

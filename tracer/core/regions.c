@@ -152,6 +152,6 @@ void nt_region_label(const nt_buffer *buffer, nt_span span, nt_operand *operand)
 
     bool flat = operand->rank == 1 && operand->strides[0] == 1;
     bool whole = span.begin == range->span.begin && span.end == range->span.end;
-    if (flat && whole && operand->format == declaration->format)
+    if (flat && whole && !operand->in_storage && operand->format == declaration->format)
         nt_operand_reshape(operand, declaration->rank, declaration->sizes);
 }

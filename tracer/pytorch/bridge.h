@@ -19,7 +19,9 @@ typedef struct {
 } nt_python_frame;
 
 typedef struct {
+    nt_source source;
     const char *name;
+    const char *fused;      /* what a compiler made this kernel of, in words; or NULL */
     const char *module;     /* "" in the root module, NULL outside any */
     const nt_site *forward; /* for an op in the backward pass: the op that it differentiates */
     const char *node;       /* and the autograd node that runs it */
@@ -33,6 +35,10 @@ typedef struct {
     uint64_t bytes;
     int device;  /* a CUDA ordinal, or -1 for the host */
     bool shared; /* with NumPy or another process, so that it may change with no op */
+
+    /* Lasts until `storage_freed`, which may come long after the storage has died. */
+    const void *owner;
+    nt_liveness_test *is_live;
 } nt_storage;
 
 typedef enum {
@@ -42,6 +48,7 @@ typedef enum {
     NT_TENSOR_SAMPLED,   /* an input that is turned into a choice, as by argmax */
     NT_TENSOR_BLANK,     /* an output that was allocated and not written */
     NT_TENSOR_PENDING,   /* an output that is written later, as by a collective */
+    NT_TENSOR_SCATTERED, /* updated only by moving some of the other inputs' elements into it */
 } nt_tensor_use;
 
 typedef struct {
@@ -79,8 +86,9 @@ typedef struct {
     const char *why_unchecked; /* if some tensor could not be described */
     bool raised;
 
-    /* Every storage given at the start is still alive, where it was. If not, none is read again. */
-    bool inputs_intact;
+    /* Whether the storages that were given at the start as read, and as updated, are all still
+     * alive and where they were. If not, none of that group is scanned again. */
+    bool inputs_intact, updates_intact;
 } nt_op_end;
 
 typedef struct {
@@ -98,6 +106,9 @@ typedef struct {
 
     /* Ends an op and records nothing: it turned out to be a view, or to touch no data. */
     void (*discard)(nt_bridge_op *op);
+
+    /* From now on, this is asked about each CUDA call that is made inside no op. */
+    void (*locate_calls_with)(nt_locator *locator);
 
     uint64_t (*new_storage_id)(void);
     void (*storage_freed)(uint64_t id);

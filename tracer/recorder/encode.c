@@ -30,7 +30,7 @@ nt_op_coverage nt_coverage_of(const nt_op *op)
 {
     if (op->why_unchecked || op->unwatched)
         return NT_UNCHECKED;
-    return op->site->source == NT_SOURCE_LAUNCH ? NT_INFERRED : NT_EXACT;
+    return op->site->source == NT_SOURCE_LAUNCH && !op->described ? NT_INFERRED : NT_EXACT;
 }
 
 nt_json *nt_encode_kinds(nt_kinds kinds)
@@ -135,6 +135,7 @@ static nt_json *encode_operand(const nt_operand *operand)
     nt_json_put_flag(encoded, "inferred", operand->inferred);
     nt_json_put_flag(encoded, "blank", operand->blank);
     nt_json_put_flag(encoded, "pending", operand->pending);
+    nt_json_put_flag(encoded, "spared", operand->spared);
     put_stats(encoded, "before", operand, operand->before);
     put_stats(encoded, "after", operand, operand->after);
     put_provenance(encoded, operand);

@@ -184,6 +184,7 @@ nt_json *nt_file_cite(nt_file *file, const nt_site *site)
         if (site->forward)
             nt_json_put(record, "forward", nt_file_cite(file, site->forward));
         nt_json_put_text(record, "node", site->node);
+        nt_json_put_text(record, "fused", site->fused);
         nt_json_put(record, "stack", stack);
         nt_file_write(file, record);
     }

@@ -52,6 +52,8 @@ static bool may_hold(const nt_value *value, const search *wanted)
     if (output->after)
         return (output->wrote >> wanted->kind & 1) && output->format == wanted->input->format &&
                nt_spans_overlap(nt_bad_bytes(output, output->after), wanted->bad);
+    if (nt_value_is_scattered(value))
+        return kinds_of(value) >> wanted->kind & 1;
     /* A copy or a memset surely wrote there, whatever it was. */
     return !output->inferred && !output->unscanned;
 }

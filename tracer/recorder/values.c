@@ -139,7 +139,11 @@ void nt_values_write(nt_values *values, nt_op *op, nt_operand *operand)
         fresh.bytes =
             element_bytes(operand, operand->after->change.begin, operand->after->change.end);
 
-    make_way(contents, &fresh);
+    /* What was scattered into a cache lies nobody knows where, and matters only if not finite. */
+    if (!nt_value_is_scattered(&fresh))
+        make_way(contents, &fresh);
+    else if (!nt_op_is_tainted(op))
+        return;
     while (contents->values.count >= MAX_VALUES_PER_BUFFER)
         forget_one(contents);
     insert_at(contents, contents->values.count, fresh);
@@ -150,7 +154,8 @@ void nt_values_clear_suspicion(nt_values *values, const nt_operand *operand)
     nt_contents *contents = nt_map_get(&values->buffers, operand->buffer);
     for (size_t at = contents ? contents->values.count : 0; at-- > 0;) {
         const nt_value *value = &contents->values.items[at];
-        if (nt_span_holds(operand->bytes, value->bytes.begin) && nt_value_is_opaque(value) &&
+        bool is_guess = nt_value_is_opaque(value) || nt_value_is_scattered(value);
+        if (nt_span_holds(operand->bytes, value->bytes.begin) && is_guess &&
             nt_op_is_tainted(value->op)) {
             remove_at(contents, at);
             contents->incomplete = true;

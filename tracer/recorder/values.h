@@ -39,6 +39,12 @@ static inline bool nt_value_is_opaque(const nt_value *value)
     return value->operand->inferred && !value->operand->after;
 }
 
+/* A few elements that were moved into a cache, which was not scanned to find them. */
+static inline bool nt_value_is_scattered(const nt_value *value)
+{
+    return value->operand->scattered && value->operand->spared;
+}
+
 /* The bytes of its buffer that enclose the non-finite elements of a scan of the operand. */
 nt_span nt_bad_bytes(const nt_operand *operand, const nt_scan *scan);
 

@@ -1,10 +1,12 @@
 /* The shim's side of the bridge to the PyTorch adapter. */
 #include <stdlib.h>
+#include <string.h>
 
-#include "tracer/checker/samples.h"
+#include "tracer/base/heap.h"
 #include "tracer/core/lock.h"
 #include "tracer/core/names.h"
 #include "tracer/core/regions.h"
+#include "tracer/core/situation.h"
 #include "tracer/hooks/call.h"
 #include "tracer/pytorch/bridge.h"
 #include "tracer/recorder/queue.h"
@@ -23,8 +25,9 @@ static const nt_site *bridge_site(const nt_place *place)
     nt_site *site = calloc(1, sizeof *site + place->depth * sizeof(nt_frame));
     if (!site)
         return NULL;
-    *site = (nt_site){.source = NT_SOURCE_ATEN,
+    *site = (nt_site){.source = place->source,
                       .name = nt_name(place->name),
+                      .fused = nt_name(place->fused),
                       .module = nt_name(place->module),
                       .forward = place->forward,
                       .node = nt_name(place->node),
@@ -43,8 +46,50 @@ static nt_buffer *enter_storage(const nt_storage *storage)
 {
     nt_span span = {(uintptr_t)storage->data, (uintptr_t)storage->data + storage->bytes};
     nt_buffer *buffer = nt_storage_enter(storage->id, span, storage->device == NO_DEVICE);
-    if (buffer)
-        buffer->host_writable |= storage->shared;
+    if (!buffer)
+        return NULL;
+    buffer->host_writable |= storage->shared;
+    buffer->owner = storage->owner;
+    buffer->is_live = storage->is_live;
+    return buffer;
+}
+
+/* Whether the tensor is the whole of its storage, in row-major order. */
+static bool fills_storage(const nt_tensor *tensor)
+{
+    int64_t stride = 1;
+    for (unsigned i = tensor->rank; i-- > 0; stride *= tensor->sizes[i]) {
+        if (tensor->sizes[i] > 1 && tensor->strides[i] != stride)
+            return false;
+    }
+    return (uint64_t)stride * nt_format_bytes(tensor->format) == tensor->storage.bytes;
+}
+
+/* The first tensor seen in a storage tells what an extension's bare pointers into it point to.
+ * Bytes tell nothing: a workspace is allocated as bytes. Needs the lock. */
+static void declare_contents(nt_buffer *buffer, const nt_tensor *tensor)
+{
+    if (tensor->format == NT_UINT8 || tensor->format == NT_INT8)
+        return;
+    int64_t elements = (int64_t)tensor->storage.bytes / nt_format_bytes(tensor->format);
+    nt_declaration contents = {.format = tensor->format, .rank = 1, .sizes = {elements}};
+    if (fills_storage(tensor)) {
+        contents.rank = tensor->rank;
+        memcpy(contents.sizes, tensor->sizes, sizeof contents.sizes);
+    }
+    nt_region_declare(buffer, buffer->span, &contents);
+}
+
+/* Needs the lock. */
+static const nt_buffer *enter_tensor(const nt_tensor *tensor)
+{
+    bool is_new = tensor->storage.device != NO_DEVICE && !nt_storage_find(tensor->storage.id);
+    nt_buffer *buffer = enter_storage(&tensor->storage);
+    if (buffer && is_new) {
+        declare_contents(buffer, tensor);
+        /* Compiled code allocates with no op. */
+        buffer->past.blank = tensor->access == NT_UPDATE;
+    }
     return buffer;
 }
 
@@ -66,6 +111,7 @@ static nt_operand operand_of(const nt_tensor *tensor)
         .blank = tensor->use == NT_TENSOR_BLANK,
         .unscanned = tensor->use == NT_TENSOR_BLANK,
         .pending = tensor->use == NT_TENSOR_PENDING,
+        .scattered = tensor->use == NT_TENSOR_SCATTERED,
         .in_storage = true,
         .buffer = tensor->storage.id,
     };
@@ -84,7 +130,7 @@ static void add_tensors(nt_bridge_op *open, const nt_tensor *tensors, size_t cou
     CUcontext context = NULL;
     nt_lock();
     for (const nt_tensor *tensor = tensors; count && tensor < tensors + count; tensor++) {
-        const nt_buffer *buffer = enter_storage(&tensor->storage);
+        const nt_buffer *buffer = enter_tensor(tensor);
         int device = tensor->storage.device;
         if (device != NO_DEVICE && open->device == NO_DEVICE) {
             open->device = device;
@@ -112,8 +158,11 @@ static nt_bridge_op *bridge_begin(const nt_op_start *start)
         return NULL;
     }
     nt_op *op = open->inspection.op;
+    if (start->phase != NT_PHASE_SETUP)
+        nt_heap_set_aside();
     op->phase = start->phase;
     op->micro_batch = start->micro_batch;
+    op->described = true;
     op->pairwise = start->pairwise;
     for (size_t i = 0; i < start->scalar_count; i++)
         (void)nt_array_push(&op->scalars, start->scalars[i]);
@@ -143,7 +192,7 @@ static void bridge_end(nt_bridge_op *open, const nt_op_end *end)
         return;
     nt_op *op = open->inspection.op;
     nt_array_each(input, &op->operands)
-        input->reachable &= end->inputs_intact;
+        input->reachable &= input->access == NT_READ ? end->inputs_intact : end->updates_intact;
     add_tensors(open, end->outputs, end->output_count);
     if (open->capturing) {
         bridge_discard(open);
@@ -180,8 +229,6 @@ static void bridge_declare(const nt_storage *storage, uint64_t offset, uint64_t 
 
 static void bridge_step(const int64_t *number, nt_step_kind kind)
 {
-    if (kind != NT_SAME_STEP)
-        nt_samples_begin_step();
     nt_step_mark mark = {number ? *number : 0, .numbered = number != NULL, .kind = kind};
     nt_inspection_mark_step(&mark);
 }
@@ -209,6 +256,7 @@ const nt_bridge nantrace_bridge = {
     .begin = bridge_begin,
     .end = bridge_end,
     .discard = bridge_discard,
+    .locate_calls_with = nt_situation_use,
     .new_storage_id = nt_buffer_new_id,
     .storage_freed = nt_storage_remove,
     .declare = bridge_declare,

@@ -93,10 +93,10 @@ def threads(device):
 def parallel_kernels(device):
     """Kernels that call further ops from the threads of their own pool."""
     torch.set_num_threads(3)
-    torch.backends.mkldnn.enabled = False
     nantrace.step(0)
-    images, weight, bias = torch.ones(64, 2, 4, 4, 4), torch.ones(4, 2, 3, 3, 3), torch.ones(4)
-    nn.functional.conv3d(images, weight, bias)
+    scores = torch.randn(8, 6, 4, requires_grad=True)
+    targets = torch.ones(6, 2, dtype=torch.long)
+    nn.functional.ctc_loss(scores.log_softmax(2), targets, [7] * 6, [2] * 6).backward()
 
 
 class Logarithms(Dataset):
@@ -145,7 +145,9 @@ def sine_within(context, x):
 
 ODD_TENSORS = {
     "meta": lambda x: x.new_full((1,), x.to("meta").sin().numel()),
-    "fake": lambda x: x.new_full((1,), torch._subclasses.FakeTensorMode().from_tensor(x).sin().ndim),
+    "fake": lambda x: x.new_full(
+        (1,), torch._subclasses.FakeTensorMode().from_tensor(x).sin().ndim
+    ),
     "empty": lambda x: x[:0].sin(),
     "sparse": lambda x: x.to_sparse().sin().to_dense(),
     "compressed": lambda x: x.to_sparse_csr().sin().to_dense(),

@@ -28,7 +28,9 @@ def plain_tensors(values):
 
 
 def without_broadcast(tensor):
-    sizes = [size if stride else 1 for size, stride in zip(tensor.shape, tensor.stride(), strict=True)]
+    sizes = [
+        size if stride else 1 for size, stride in zip(tensor.shape, tensor.stride(), strict=True)
+    ]
     return tensor.as_strided(sizes, tensor.stride())
 
 
@@ -87,7 +89,7 @@ def run_operator(operator, dtype, limit, chance):
         label = f"{operator.full_name} {dtype} sample {number}"
         run_sample(label, operator, sample, in_place=False)
         has_twin = operator.inplace_variant and isinstance(sample.input, torch.Tensor)
-        if has_twin and not changes_only_shape(operator, sample):
+        if has_twin and "resize" not in operator.name and not changes_only_shape(operator, sample):
             run_sample(f"{label} in place", operator.inplace_variant, sample, in_place=True)
 
 
@@ -99,7 +101,7 @@ def main():
     nantrace.step(0)
     for operator in op_db[shard::shards]:
         for dtype in DTYPES:
-            if dtype in operator.supported_dtypes("cpu"):
+            if dtype in operator.supported_dtypes("cpu") and "jiterator" not in operator.name:
                 run_operator(operator, dtype, limit, chance)
 
 

@@ -6,6 +6,7 @@
 
 #include "tracer/include/nantrace.h"
 #include "tracer/pytorch/adapter/observer.h"
+#include "tracer/pytorch/adapter/python_ops.h"
 #include "tracer/pytorch/adapter/self_test.h"
 
 namespace nantrace
@@ -100,11 +101,7 @@ template <class Action> PyObject *with_tensor(PyObject *object, Action action)
     const c10::TensorImpl *tensor = tensor_of(object);
     if (!tensor)
         return nullptr;
-    try {
-        action(*tensor);
-    } catch (const std::exception &error) {
-        report_trouble(error.what());
-    }
+    guarded([&] { action(*tensor); });
     Py_RETURN_NONE;
 }
 
@@ -170,6 +167,9 @@ PyMethodDef methods[] = {
     {"check", check, METH_VARARGS, "check(tensor, name)"},
     {"trace_block", trace_block, METH_O, "trace_block(begins)"},
     {"pause", pause, METH_O, "pause(paused)"},
+    {"new_kernel", new_kernel, METH_VARARGS, "new_kernel(name, fused or None, frames)"},
+    {"as_op", as_op, METH_VARARGS, "as_op(method, describe): a method whose calls are ops."},
+    {"call_failed", call_failed, METH_VARARGS, "call_failed(name, arguments, frames)"},
     {"died", pass_text<&nt_bridge::died>, METH_VARARGS, "died(exception)"},
     {"warn", pass_text<&nt_bridge::warn>, METH_VARARGS, "warn(message)"},
     {},

@@ -147,6 +147,7 @@ inline void start_observing()
     callback.needsInputs(true).needsOutputs(true).scopes(
         {RecordScope::FUNCTION, RecordScope::BACKWARD_FUNCTION, RecordScope::USER_SCOPE});
     observer = at::addGlobalCallback(callback);
+    shim->locate_calls_with(locate_cuda_call);
 }
 
 } // namespace nantrace

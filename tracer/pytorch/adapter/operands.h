@@ -109,10 +109,17 @@ struct Call {
     const Operator &op;
     Arguments arguments;
     Scalars scalars;
-    bool copies_to_host = false, is_non_blocking = false;
+    bool copies_to_host = false, is_non_blocking = false, scatters = false;
+
+    /* For a call that the dispatcher does not see. */
+    explicit Call(const Operator &op) : op(op)
+    {
+    }
 
     Call(const Operator &op, Values inputs) : op(op), arguments(arguments_of(op, inputs))
     {
+        scatters = op.has(SCATTERS) && !is_set(op.argument("accumulate", inputs)) &&
+                   !op.argument("reduce", inputs) && !op.argument("value", inputs);
         for (size_t i = 0; i < inputs.size(); i++)
             add_scalar(scalars, op.arguments[i], inputs[i]);
         if (op.has(COPIES) && !arguments.empty() && is_on(c10::kCUDA, arguments.back().impl())) {
@@ -211,7 +218,7 @@ inline void record_assertion(const c10::TensorImpl &tensor, const char *name, nt
         operand->role = role;
     }
     nt_op_start start = {site, phase, 0, false, operands.list.data(), operands.list.size(), {}, 0};
-    nt_op_end end = {nullptr, 0, operands.why_unchecked, false, true};
+    nt_op_end end = {nullptr, 0, operands.why_unchecked, false, true, true};
     if (nt_bridge_op *op = site ? shim->begin(&start) : nullptr)
         shim->end(op, &end);
 }

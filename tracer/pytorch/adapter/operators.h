@@ -22,6 +22,11 @@ class Operator
     const char *name; /* with no overload */
     std::vector<Parameter> arguments, results;
 
+    /* For a call that has no schema. */
+    explicit Operator(const char *name) : name(name), composite(false), writes(true)
+    {
+    }
+
     explicit Operator(const c10::OperatorHandle &handle)
         : name(intern(handle.schema().name())),
           composite(handle.hasKernelForDispatchKey(DispatchKey::CompositeImplicitAutograd))
@@ -44,8 +49,7 @@ class Operator
         return traits & trait;
     }
 
-    /* Whether what it does shows in no other op. Those of torch.library are often made of ATen's.
-     */
+    /* Not so for those of torch.library, which are often made of ATen's. */
     bool hides_inner_ops() const
     {
         return std::string_view(name).starts_with("aten::") || has(COLLECTIVE);

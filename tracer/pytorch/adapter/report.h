@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracer/pytorch/adapter/clues.h"
-#include "tracer/pytorch/adapter/ranges.h"
+#include "tracer/pytorch/adapter/situation.h"
 
 namespace nantrace
 {
@@ -13,18 +13,21 @@ class Report
     Place place; /* as Python sees it, even in the backward pass */
 
     Report(const Call &call, const Caller &caller)
-        : place(caller.place(call.op.name)), call(call),
-          is_recomputing(caller.is(RECOMPUTING) && nesting.node)
+        : Report(call, caller, caller.place(call.op.name))
+    {
+    }
+
+    Report(const Call &call, const Caller &caller, const Place &place)
+        : place(place), call(call), is_recomputing(caller.is(RECOMPUTING) && nesting.node)
     {
         storages->sweep_if_due();
-        bool in_backward = nesting.node || caller.is(SEEDING_BACKWARD | RUNNING_BACKWARD);
-        Timing timing =
-            in_backward ? steps->on_backward(nesting.node ? nullptr : &caller) : time_op(caller);
+        std::optional<Timing> in_backward = timing_in_backward(caller);
+        Timing timing = in_backward ? *in_backward : time_op(caller);
 
         Operands inputs = describe_inputs(caller);
         why_unchecked = inputs.why_unchecked;
         has_inputs = !inputs.list.empty();
-        nt_op_start start = {site(caller),          timing.phase,       timing.micro_batch,
+        nt_op_start start = {site_in_pass(place),   timing.phase,       timing.micro_batch,
                              call.op.has(PAIRWISE), inputs.list.data(), inputs.list.size(),
                              call.scalars.data(),   call.scalars.size()};
         open = start.site ? shim->begin(&start) : nullptr;
@@ -40,13 +43,17 @@ class Report
 
     void returned(Values returns)
     {
-        Arguments results = results_of(call.op, call.arguments, returns);
+        if (call.op.has(SHOWS) && !returns.empty() && !place.module && !nesting.node)
+            note_verdict(call, returns.back(), place.location, from_gradients);
+        wrote(results_of(call.op, call.arguments, returns));
+    }
+
+    void wrote(const Arguments &results)
+    {
         Operands outputs = describe_outputs(results);
         nesting.blank = call.op.has(ALLOCATES) && !results.empty() ? results[0].data : nullptr;
         if (from_gradients)
             mark_as_from_gradients(call, results, from_gradients);
-        if (call.op.has(SHOWS) && !returns.empty() && !place.module && !nesting.node)
-            note_verdict(call, returns.back(), place.location, from_gradients);
 
         why_unchecked = why_unchecked ? why_unchecked : outputs.why_unchecked;
         if (why_unchecked || !outputs.list.empty() || (has_inputs && needs_no_outputs()))
@@ -79,22 +86,6 @@ class Report
         return timing;
     }
 
-    /* A backward op has the place of its forward op, unless Python is running that anew. */
-    const nt_site *site(const Caller &caller) const
-    {
-        const NodeRange *node = nesting.node;
-        if (!node)
-            return site_of(place);
-        if (c10::GradMode::is_enabled() && caller.location && !caller.location->is_engine_call)
-            return site_of(place, nullptr, node->name);
-        if (!node->maker.name) {
-            const Location *location = place.location ? place.location : steps->backward_call();
-            return site_of({place.name, location, place.module}, nullptr, node->name);
-        }
-        return site_of({place.name, node->maker.location, node->maker.module}, site_of(node->maker),
-                       node->name);
-    }
-
     nt_tensor_use use_of_input(const Caller &caller) const
     {
         if (call.op.has(SEEDS))
@@ -119,6 +110,8 @@ class Report
                 inputs.add(argument, updates ? NT_UPDATE : NT_READ, use_of_input(caller));
             if (input && is_loss)
                 input->role = NT_ROLE_LOSS;
+            if (input && updates && call.scatters)
+                input->use = NT_TENSOR_SCATTERED;
         }
         return inputs;
     }
@@ -167,13 +160,21 @@ class Report
                std::any_of(call.arguments.begin(), call.arguments.end(), is_updated);
     }
 
+    bool are_intact(Use use) const
+    {
+        return std::all_of(call.arguments.begin(), call.arguments.end(), [&](auto &argument) {
+            return argument.use != use || argument.is_where_it_was();
+        });
+    }
+
     void end(const Operands &outputs, bool has_raised)
     {
-        bool intact = std::all_of(call.arguments.begin(), call.arguments.end(), [](auto &argument) {
-            return !argument.is_read() || argument.is_where_it_was();
-        });
-        nt_op_end end = {outputs.list.data(), outputs.list.size(), why_unchecked, has_raised,
-                         intact};
+        nt_op_end end = {.outputs = outputs.list.data(),
+                         .output_count = outputs.list.size(),
+                         .why_unchecked = why_unchecked,
+                         .raised = has_raised,
+                         .inputs_intact = are_intact(Use::READ),
+                         .updates_intact = are_intact(Use::UPDATED)};
         if (open)
             shim->end(std::exchange(open, nullptr), &end);
     }

@@ -46,4 +46,14 @@ inline void report_trouble(const std::string &cause)
         shim->warn(("some PyTorch ops or names may be missing from the trace: " + cause).c_str());
 }
 
+/* Our trouble is never the program's. */
+template <class Action> void guarded(Action action)
+{
+    try {
+        action();
+    } catch (const std::exception &error) {
+        report_trouble(error.what());
+    }
+}
+
 } // namespace nantrace

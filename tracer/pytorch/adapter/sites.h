@@ -9,11 +9,19 @@
 namespace nantrace
 {
 
+/* What a compiler says of a kernel that it made. Lasts for ever. */
+struct Fusion {
+    const char *ops = nullptr;
+    std::vector<nt_python_frame> frames; /* that were compiled away, innermost first */
+};
+
 /* Its strings are interned, so their addresses identify them. */
 struct Place {
     const char *name = nullptr;
     const Location *location = nullptr;
     const char *module = nullptr;
+    nt_source source = NT_SOURCE_ATEN;
+    const Fusion *fusion = nullptr;
 };
 
 /* What this thread's Python code is doing now. */
@@ -22,8 +30,12 @@ struct Caller {
     ModuleCalls modules;
     const Location *location;
 
-    explicit Caller(size_t frames_left_out = 0)
-        : frames(current_frames(frames_left_out)), modules(frames), location(location_of(frames))
+    explicit Caller(size_t frames_left_out = 0) : Caller(current_frames(frames_left_out))
+    {
+    }
+
+    explicit Caller(Frames given)
+        : frames(std::move(given)), modules(frames), location(location_of(frames))
     {
     }
 
@@ -47,23 +59,42 @@ struct Caller {
     }
 };
 
+inline std::vector<nt_python_frame> stack_of(const Place &place)
+{
+    auto stack = place.location ? place.location->stack : std::vector<nt_python_frame>();
+    if (!place.fusion || place.fusion->frames.empty())
+        return stack;
+
+    /* The function that was compiled still has a frame, though not at the line that matters. */
+    const auto &inner = place.fusion->frames;
+    if (!stack.empty() && stack[0].file == inner.back().file &&
+        stack[0].function == inner.back().function)
+        stack.erase(stack.begin());
+    stack.insert(stack.begin(), inner.begin(), inner.end());
+    return stack;
+}
+
 inline const nt_site *site_of(const Place &place, const nt_site *forward = nullptr,
                               const char *node = nullptr)
 {
     static auto &known = immortal<ska::flat_hash_map<uint64_t, const nt_site *>>();
-    uint64_t hash = 0;
-    for (const void *part : std::initializer_list<const void *>{place.name, place.location,
-                                                                place.module, forward, node})
+    uint64_t hash = place.source;
+    for (const void *part : std::initializer_list<const void *>{
+             place.name, place.location, place.module, place.fusion, forward, node})
         hash = hash_more(hash, reinterpret_cast<uintptr_t>(part));
 
     TablesLock lock;
     const nt_site *&site = known[hash];
     if (!site) {
-        nt_place whole = {place.name, place.module, forward, node, nullptr, 0};
-        if (place.location) {
-            whole.stack = place.location->stack.data();
-            whole.depth = place.location->stack.size();
-        }
+        std::vector<nt_python_frame> stack = stack_of(place);
+        nt_place whole = {.source = place.source,
+                          .name = place.name,
+                          .fused = place.fusion ? place.fusion->ops : nullptr,
+                          .module = place.module,
+                          .forward = forward,
+                          .node = node,
+                          .stack = stack.data(),
+                          .depth = static_cast<unsigned>(stack.size())};
         site = shim->site(&whole);
     }
     return site;

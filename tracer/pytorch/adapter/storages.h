@@ -92,6 +92,15 @@ class Storages
 
 inline Storages *storages = new Storages; /* a forked child starts anew */
 
+/* An nt_liveness_test. The weak reference in the table keeps `owner` readable. */
+inline bool is_live(const void *owner, const void *data) noexcept
+try {
+    auto *storage = static_cast<c10::StorageImpl *>(const_cast<void *>(owner));
+    return c10::raw::intrusive_ptr::use_count(storage) > 0 && storage->data() == data;
+} catch (const std::exception &) { /* a CUDA graph has taken its memory back */
+    return false;
+}
+
 /* NumPy's use of a storage fixes its size. Mapped and borrowed memory has a context of its own. */
 inline bool is_shared(const c10::Storage &storage)
 {

@@ -162,7 +162,8 @@ inline bool describe_layout(const c10::TensorImpl &tensor, nt_tensor &described)
 inline nt_storage describe_storage(const c10::Storage &storage, uint64_t id)
 {
     int device = storage.device_type() == c10::kCUDA ? storage.device().index() : -1;
-    return {id, storage.data(), storage.nbytes(), device, is_shared(storage)};
+    const c10::StorageImpl *owner = storage.unsafeGetStorageImpl();
+    return {id, storage.data(), storage.nbytes(), device, is_shared(storage), owner, is_live};
 }
 
 /* From its first byte to its last. */

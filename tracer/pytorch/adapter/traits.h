@@ -26,6 +26,7 @@ enum Trait : unsigned {
     SCALES_SELF = 1 << 16, /* does not read `self` if `beta` is 0 */
     MAKES_STATE = 1 << 17, /* optimizers make their state with it */
     ONLY_CHECKS = 1 << 18, /* reads its inputs, though it returns no tensor */
+    SCATTERS = 1 << 19,    /* moves elements into a part of `self`, unless it accumulates */
 };
 
 struct TraitRule {
@@ -54,6 +55,7 @@ constexpr TraitRule TRAIT_RULES[] = {
     {SCALER, "_amp_update_scale_ _amp_foreach_non_finite_check_and_unscale_"},
     {SCALES_SELF, "addmm addmm_ addmv addmv_ addr addr_ addbmm addbmm_ baddbmm baddbmm_"},
     {MAKES_STATE, "zeros zeros_like new_zeros full full_like ones_like clone"},
+    {SCATTERS, "index_copy_ index_put_ _index_put_impl_ put_ scatter_ masked_scatter_"},
     {ONLY_CHECKS, "equal allclose _assert_async"},
 };
 

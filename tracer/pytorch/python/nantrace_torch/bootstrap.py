@@ -10,7 +10,7 @@ import importlib.util
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -80,10 +80,11 @@ def _attach(torch: ModuleType) -> None:
             "and set CXX to a compiler like the one that built PyTorch"
         ) from error
 
-    from . import names, trainers
+    from . import names, python_ops, trainers
 
     module.attach(names, trainers.trainer_step)
     sys.modules[ADAPTER] = module
+    python_ops.attach()
 
 
 def _go_without(reason: str) -> None:
@@ -147,6 +148,10 @@ def _died(error: BaseException) -> None:
     global _dead_pid
     if ADAPTER in sys.modules and _dead_pid != os.getpid():
         _dead_pid = os.getpid()
+        with _no_bytecode(), suppress(Exception):  # the death counts for more than its details
+            from . import failed_calls
+
+            failed_calls.record(error)
         shim.died(_encode(_describe(error)))
 
 
