@@ -19,6 +19,14 @@ static bool came_from_outside(const nt_origin *origin)
     return origin->beginning != NT_COMPUTED;
 }
 
+/* A site that has made such values since long before the harm began is seldom its cause. */
+static int64_t first_seen_at(const nt_origin *origin)
+{
+    const nt_site *site = origin->op->site;
+    int64_t step = nt_op_moment(origin->op).step, first = site->first_brought[origin->kind] - 1;
+    return site->source == NT_ATEN && first >= 0 && first < step ? first : step;
+}
+
 bool nt_lineage_outranks(const nt_lineage *a, const nt_lineage *b)
 {
     if (!b)
@@ -27,6 +35,7 @@ bool nt_lineage_outranks(const nt_lineage *a, const nt_lineage *b)
     const int orders[] = {
         nt_compare_sorts(a, b),
         NT_ORDER(nt_origin_is_unseen(first), nt_origin_is_unseen(second)),
+        -NT_ORDER(first_seen_at(first), first_seen_at(second)),
         -NT_ORDER(nt_op_moment(first->op).step, nt_op_moment(second->op).step),
         NT_ORDER(came_from_outside(first), came_from_outside(second)),
         NT_ORDER(a->kind, b->kind), /* NaN explains NaN best, and +Inf is worse than -Inf */

@@ -6,6 +6,7 @@
 #include "reports/trace/habits.h"
 #include "reports/trace/op.h"
 #include "reports/trace/op_kinds.h"
+#include "reports/trace/placement.h"
 #include "reports/trace/range_log.h"
 #include "reports/trace/rounding.h"
 
@@ -45,9 +46,10 @@ typedef struct nt_site {
     nt_addresses stack;
     uint64_t key; /* equal for the same place in another process */
     NT_LIST(nt_history) histories;
-    nt_point latest;             /* of the last step that has an op of it in the file */
-    uint64_t unchecked;          /* ops, by the last `coverage` record */
-    const nt_op *first_negative; /* the first op that gave birth to -Inf */
+    nt_point latest;                      /* of the last step that has an op of it in the file */
+    uint64_t unchecked;                   /* ops, by the last `coverage` record */
+    const nt_op *first_negative;          /* the first op that gave birth to -Inf */
+    int64_t first_brought[NT_KIND_COUNT]; /* 1 + the step in which it first made or let in a kind */
 } nt_site;
 
 typedef enum {
@@ -130,6 +132,7 @@ typedef struct nt_process {
     const char *path; /* of its file */
     char *host, *program;
     uint64_t pid, rank;
+    nt_placement placement;
     double started;
     double capability; /* of its first device; 0 if unknown */
 

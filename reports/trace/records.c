@@ -22,13 +22,20 @@ static bool take_process(const reader *in, const cJSON *record)
     in->process->host = nt_copy_field(record, "host");
     in->process->program = nt_copy_field(record, "program");
     in->process->pid = nt_integer_field(record, "pid");
-    in->process->rank = nt_integer_field(record, "rank");
+    nt_take_rank(in->process, record);
     in->process->started = nt_finite_field(record, "time");
+    return true;
+}
+
+static bool take_rank(const reader *in, const cJSON *record)
+{
+    nt_take_rank(in->process, record);
     return true;
 }
 
 static bool take_device(const reader *in, const cJSON *record)
 {
+    nt_take_gpu(&in->process->placement, record);
     const char *capability = nt_text_field(record, "capability");
     if (capability && in->process->capability == 0)
         in->process->capability = strtod(capability, NULL);
@@ -133,6 +140,9 @@ static void learn_from_operand(nt_op *op, nt_operand *operand)
     }
     for (int kind = 0; kind < NT_KIND_COUNT; kind++) {
         const nt_carry *carry = operand->carries[kind];
+        bool brings = operand->born & NT_KIND(kind) || (carry && !carry->from.count);
+        if (brings && !op->site->first_brought[kind])
+            op->site->first_brought[kind] = op->step + 1;
         for (size_t i = 0; carry && i < carry->from.count; i++)
             nt_process_op(op->process, carry->from.items[i].op); /* keeps it */
     }
@@ -421,6 +431,7 @@ typedef struct {
 static const record_type record_types[] = {
     {"op", take_op, true, false},
     {"process", take_process, true, true},
+    {"rank", take_rank, true, false},
     {"device", take_device, true, false},
     {"object", take_object, true, false},
     {"site", take_site, true, false},
