@@ -12,8 +12,10 @@ static const char help[] =
     "Reports the findings of the trace in DIR, by default " DEFAULT_TRACE_FOLDER
     ". It needs no GPU.\n"
     "\n"
-    "      --format FORMAT      text (the default) or json; for CI, junit, markdown, or\n"
-    "                           github (annotations); headroom lists every module and site;\n"
+    "      --format text|json|html|junit|markdown|github|headroom|suppressions\n"
+    "                           text by default; html is one page with charts; junit, markdown "
+    "and\n"
+    "                           github are for CI; headroom lists every module and site;\n"
     "                           suppressions writes an entry for each finding\n"
     "  -o, --output FILE        write to FILE, not to stdout\n"
     "      --error-exitcode N   exit with N if there is a fault\n" FAIL_ON_HELP CRITERIA_HELP

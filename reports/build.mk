@@ -3,6 +3,10 @@
 REPORTS_SOURCES := $(wildcard reports/*.c reports/*/*.c)
 REPORTS_LIBS    := -lcjson -ldw -lelf -liberty -lm
 
+# The assembler embeds these, so the compiler cannot list them.
+$(call objects,reports/html/assets.c) $(call sanitized_objects,reports/html/assets.c): \
+    $(wildcard reports/html/page/*)
+
 UNIT_TESTS      += reports
 reports_SOURCES  = $(REPORTS_SOURCES) $(FORMAT_SOURCES)
 reports_LIBS    := $(REPORTS_LIBS)

@@ -6,6 +6,7 @@
 const nt_renderer nt_renderers[] = {
     {"text", nt_render_text},
     {"json", nt_render_json},
+    {"html", nt_render_html},
     {"junit", nt_render_junit},
     {"markdown", nt_render_markdown},
     {"github", nt_render_github},

@@ -7,6 +7,7 @@
 
 void nt_render_text(nt_report *report, FILE *out);
 void nt_render_json(nt_report *report, FILE *out);
+void nt_render_html(nt_report *report, FILE *out);
 void nt_render_junit(nt_report *report, FILE *out);
 void nt_render_markdown(nt_report *report, FILE *out);
 void nt_render_github(nt_report *report, FILE *out);

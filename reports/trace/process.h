@@ -83,7 +83,8 @@ typedef struct {
 typedef struct {
     int64_t step;
     int64_t number; /* the program's own, or else `step` */
-    bool whole, updated;
+    bool whole, updated, has_loss;
+    double loss;
     nt_integers ways;
     nt_facts facts;
     double time;

@@ -251,6 +251,7 @@ static bool take_step(const reader *in, const cJSON *record)
         .updated = nt_flag_field(record, "updated"),
         .ways = nt_integers_field(record, "ways"),
     };
+    step->has_loss = nt_as_number(nt_field(record, "loss"), &step->loss);
     if (process->first_ended < 0)
         process->first_ended = number;
     process->last_ended = number;

@@ -1,10 +1,12 @@
 """Runs `nantrace report` and `replay` on traces that the tests build."""
 
+import contextlib
 import json
 import subprocess
 
 import jsonschema
 import pytest
+from browser import chromium, opened
 from trace_builder import Trace
 
 
@@ -91,3 +93,21 @@ def text(save, nantrace):
         return nantrace("report")
 
     return read
+
+
+@pytest.fixture(scope="module")
+def browser(root, cache):
+    with chromium(root, cache) as launched:
+        yield launched
+
+
+@pytest.fixture
+def show(browser, nantrace, tmp_path):
+    """`show()` opens the HTML report of the folder. Options are those of a Playwright context."""
+    with contextlib.ExitStack() as pages:
+
+        def open_page(**options):
+            nantrace("report", "--format", "html", "-o", "report.html")
+            return pages.enter_context(opened(browser, tmp_path / "report.html", **options))
+
+        yield open_page

@@ -117,10 +117,9 @@ def test_each_format_quotes_the_text_report(with_verdict, render):
     assert note.properties["title"] == f"nantrace: {failure.get('message')}" == text.split("\n")[0]
 
 
-def test_findings_at_one_line_get_cases_of_different_names(trace, save, render, tmp_path):
-    frame = write_program(tmp_path / "train.py")
-    fault_at(trace, frame, frame | {"line": 1}, site="first")
-    fault_at(trace, frame, site="second")
+def test_findings_that_read_alike_get_cases_of_different_names(trace, save, render, tmp_path):
+    fault_at(trace, write_program(tmp_path / "a/train.py"), site="first")
+    fault_at(trace, write_program(tmp_path / "b/train.py"), site="second")
     trace.sites["first"]["name"] = trace.sites["second"]["name"] = "aten::bmm"
     save(trace)
 
