@@ -17,6 +17,11 @@ nt_report *nt_report_open(const char *folder, nt_error *error)
     return NULL;
 }
 
+void nt_report_on_progress(nt_report *report, nt_progress *tell)
+{
+    report->trace->progress.tell = tell;
+}
+
 bool nt_report_poll(nt_report *report, nt_error *error)
 {
     if (report->finished)

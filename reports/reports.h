@@ -32,6 +32,10 @@ typedef enum {
 /* Returns NULL if `folder` is not a folder that can be read. It may still be empty. */
 nt_report *nt_report_open(const char *folder, nt_error *error);
 
+/* Has `tell` called now and then during each read, and at its end, when `done` equals `total`. */
+typedef void nt_progress(uint64_t done_bytes, uint64_t total_bytes);
+void nt_report_on_progress(nt_report *report, nt_progress *tell);
+
 /* Takes in new files and new whole lines. Fails on a newer version or a file that cannot be read.
  */
 bool nt_report_poll(nt_report *report, nt_error *error);

@@ -5,22 +5,30 @@
 
 #define DIGITS "0123456789"
 
-/* A rise counts if it is unbroken over this many points, and multiplies the magnitude by this. */
+/* A rise counts if it is unbroken over so many points, multiplies the magnitude by so much in all,
+ * and is not one leap and then a plateau. */
 #define SHORTEST_RISE 3
 #define LEAST_RISE    2
+#define LEAST_FACTOR  1.15
 
-/* The factor for each unit of `place` over the unbroken rise that ends the series; else 0. */
+static int compare_factors(const void *left, const void *right)
+{
+    return NT_ORDER(*(const double *)left, *(const double *)right);
+}
+
+/* The median factor for each unit of place, over the rise that ends the series; else 0. */
 static double steady_rise(const double *magnitudes, const double *places, size_t count)
 {
-    if (count < SHORTEST_RISE)
+    double factors[NT_MOST_LAYERS + NT_RUN_UP_POINTS];
+    size_t rises = 0;
+    for (size_t i = count; i-- > 1 && magnitudes[i - 1] > 0 && magnitudes[i - 1] < magnitudes[i];)
+        factors[rises++] = pow(magnitudes[i] / magnitudes[i - 1], 1 / (places[i] - places[i - 1]));
+    if (rises + 1 < SHORTEST_RISE ||
+        magnitudes[count - 1] < LEAST_RISE * magnitudes[count - 1 - rises])
         return 0;
-    size_t first = count - 1, last = count - 1;
-    while (first && magnitudes[first - 1] > 0 && magnitudes[first - 1] < magnitudes[first])
-        first--;
-    double rise = magnitudes[last] / magnitudes[first];
-    if (count - first < SHORTEST_RISE || rise < LEAST_RISE)
-        return 0;
-    return pow(rise, 1 / (places[last] - places[first]));
+    nt_sort(factors, rises, sizeof factors[0], compare_factors);
+    double median = factors[(rises - 1) / 2];
+    return median >= LEAST_FACTOR ? median : 0;
 }
 
 static bool differ_in_numbers_only(const char *a, const char *b)
@@ -104,6 +112,6 @@ nt_phrase nt_say_growth(double factor)
     if (factor > 1.8 && factor < 2.2)
         return nt_say("doubles");
     if (factor < 1.8)
-        return nt_say("grows by %.2g%%", 100 * (factor - 1));
-    return nt_say(factor < 10 ? "grows %.2g-fold" : "grows %.0f-fold", factor);
+        return nt_say("grows by about %.0f%%", 100 * (factor - 1));
+    return nt_say(factor < 10 ? "grows about %.2g-fold" : "grows about %.0f-fold", factor);
 }

@@ -22,6 +22,6 @@ nt_layers nt_layers_before(nt_use output);
 /* From one step to the next, if the output's run-up rises steadily; else 0. */
 double nt_growth_by_step(nt_use output);
 
-nt_phrase nt_say_growth(double factor); /* doubles; grows 1.4-fold */
+nt_phrase nt_say_growth(double factor); /* doubles; grows by about 40% */
 
 #endif

@@ -93,6 +93,15 @@ static void print_source(const nt_page *page, const nt_site *site)
     nt_print_entry(page, "called from", "%s", say_callers(own.count ? &own : &callers).text);
 }
 
+void nt_print_place(const nt_page *page, const nt_finding *finding)
+{
+    const nt_frame *source = nt_site_source(finding->origin.op->site);
+    if (!source)
+        return;
+    nt_print(page, NT_PLAIN, "  %s", nt_say_frame(source).text);
+    nt_end_line(page);
+}
+
 static void print_story(const nt_page *page, const nt_finding *finding, bool aftermath)
 {
     for (const nt_story_line *line = nt_story; line->label; line++) {

@@ -15,6 +15,7 @@ void nt_render_github(nt_report *report, FILE *out);
 /* In finding.c. */
 void nt_print_verdict(const nt_page *page, nt_verdict verdict);
 void nt_print_headline(const nt_page *page, const nt_report *report, const nt_finding *finding);
+void nt_print_place(const nt_page *page, const nt_finding *finding); /* in one line at most */
 void nt_print_evidence(const nt_page *page, const nt_finding *finding);
 void nt_print_aftermath(const nt_page *page, const nt_finding *finding);
 

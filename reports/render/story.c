@@ -110,7 +110,7 @@ static nt_phrase say_growth(const nt_finding *finding)
     if (by_layer > 0)
         nt_add(&phrase, "", "%s from layer to layer", nt_say_growth(by_layer).text);
     if (by_step > 0)
-        nt_add(&phrase, ", and ", "%s from step to step, on average", nt_say_growth(by_step).text);
+        nt_add(&phrase, ", and ", "%s from step to step", nt_say_growth(by_step).text);
     return phrase.text[0] ? nt_say("the magnitude %s", phrase.text) : phrase;
 }
 

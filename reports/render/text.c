@@ -1,12 +1,13 @@
 /* The report as text, and the alerts and last word of `run`. */
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "reports/render/renderers.h"
 #include "reports/render/review.h"
 #include "reports/symbols/names.h"
 
 /* How much fits a screen. The JSON has the rest. */
-#define MOST_IN_FULL   3
+#define MOST_IN_FULL   2
 #define MOST_HEADLINES 10
 #define MOST_LISTED    3
 
@@ -137,8 +138,10 @@ static void print_findings(const nt_page *page, const nt_report *report, bool br
     for (size_t i = 0; i < count && i < MOST_HEADLINES; i++) {
         const nt_finding *finding = report->found.findings.items[i];
         nt_print_headline(page, report, finding);
-        if (i >= MOST_IN_FULL)
+        if (i >= MOST_IN_FULL || (i > 0 && finding->severity == NT_WARNING)) {
+            nt_print_place(page, finding);
             continue;
+        }
         if (!brief || !finding->alerted)
             nt_print_evidence(page, finding);
         nt_print_aftermath(page, finding);
@@ -171,6 +174,15 @@ void nt_render_text(nt_report *report, FILE *out)
     nt_end_line(&page);
 }
 
+/* A stream that is buffered by lines may split what it is given. */
+static void write_at_once(const char *text, size_t size, FILE *out)
+{
+    fflush(out);
+    ssize_t written = write(fileno(out), text, size);
+    size_t done = written > 0 ? (size_t)written : 0;
+    fwrite(text + done, 1, size - done, out);
+}
+
 /* It goes out in one piece, so that the program's own output cannot come between its lines. */
 void nt_render_alert(nt_report *report, const nt_finding *finding, FILE *out)
 {
@@ -182,7 +194,7 @@ void nt_render_alert(nt_report *report, const nt_finding *finding, FILE *out)
     nt_print_headline(&page, report, finding);
     nt_print_evidence(&page, finding);
     if (memory && fclose(memory) == 0)
-        fwrite(text, 1, size, out);
+        write_at_once(text, size, out);
     free(text);
 }
 

@@ -7,6 +7,8 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
+#define PROGRESS_BYTES (4 << 20)
+
 typedef struct {
     FILE *stream;
     char *text;
@@ -80,6 +82,24 @@ static bool take_line(nt_trace *trace, nt_trace_file *file, const line_reader *l
     return true;
 }
 
+static void begin_progress(nt_trace *trace)
+{
+    trace->progress.done = trace->progress.total = 0;
+    for (size_t i = 0; trace->progress.tell && i < trace->files.count; i++) {
+        const nt_trace_file *file = trace->files.items[i];
+        struct stat status;
+        if (stat(file->path, &status) == 0 && status.st_size > file->offset)
+            trace->progress.total += status.st_size - file->offset;
+    }
+}
+
+static void make_progress(nt_trace *trace, uint64_t bytes)
+{
+    uint64_t before = trace->progress.done, done = trace->progress.done += bytes;
+    if (done < trace->progress.total && done / PROGRESS_BYTES != before / PROGRESS_BYTES)
+        trace->progress.tell(done, trace->progress.total);
+}
+
 static bool read_file(nt_trace *trace, nt_trace_file *file, bool last, nt_error *error)
 {
     struct stat status;
@@ -98,6 +118,7 @@ static bool read_file(nt_trace *trace, nt_trace_file *file, bool last, nt_error 
         if (!taken)
             break;
         file->offset += lines.length;
+        make_progress(trace, lines.length);
     }
     return close_lines(&lines, file->path, error) && taken;
 }
@@ -189,10 +210,14 @@ bool nt_trace_read(nt_trace *trace, bool last, nt_error *error)
 {
     if (!find_files(trace, error))
         return false;
-    for (size_t i = 0; i < trace->files.count; i++) {
-        if (!read_file(trace, trace->files.items[i], last, error))
-            return false;
-    }
+    begin_progress(trace);
+    bool read = true;
+    for (size_t i = 0; read && i < trace->files.count; i++)
+        read = read_file(trace, trace->files.items[i], last, error);
+    if (trace->progress.tell)
+        trace->progress.tell(trace->progress.total, trace->progress.total);
+    if (!read)
+        return false;
     if (last && !trace->processes.count && !trace->run.file)
         return nt_fail(error,
                        "%s holds no trace: no .jsonl file in it has a record of nantrace's; "

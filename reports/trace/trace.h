@@ -47,6 +47,11 @@ typedef struct {
     nt_run run;
     nt_symbols *symbols;
 
+    struct {
+        nt_progress *tell; /* may be NULL */
+        uint64_t done, total;
+    } progress;
+
     nt_op *window[NT_WINDOW];
     size_t window_next;
 } nt_trace;

@@ -1,7 +1,10 @@
 """The text of `report` and `replay`."""
 
+import json
 import os
 import pty
+import re
+import socket
 import subprocess
 
 import pytest
@@ -183,3 +186,84 @@ def test_colour_on_a_terminal(attention, build, folder, variables, coloured):
     os.close(ours)
     os.close(theirs)
     assert shown.startswith(b"nantrace: \x1b[1;31mFAULT" if coloured else b"nantrace: FAULT")
+
+
+def test_repeats_of_inf_do_not_crowd_the_run_up(trace, text):
+    trace.step = 20
+    scores = overflow(trace)
+    trace.history(scores, [10, 31000], [11, 49000], *([n, 6e4, ["+inf"]] for n in range(12, 20)))
+    trace.loss(scores)
+
+    assert "by step:  10: 31000   11: 49000   12: Inf   20: Inf\n" in text(trace)
+
+
+@pytest.mark.parametrize(
+    ("magnitudes", "growth"),
+    [
+        ([5000, 10000, 20000, 40000], "the magnitude doubles from layer to layer"),
+        ([50, 500, 5000, 50000], "the magnitude grows about 10-fold from layer to layer"),
+        ([700, 700, 56000, 63000], None),
+        ([9000, 8000, 9000, 8000], None),
+    ],
+)
+def test_growth_across_layers_must_be_steady(trace, fault, magnitudes, growth):
+    trace.add("object", id=1, path="/gone/train")
+    trace.stack = [{"object": 1, "address": "0x10"}]
+    outputs = [*map(within, magnitudes), within(6e4, pos_inf=1)]
+    for layer, out in enumerate(outputs, start=8):
+        last = trace.kernel(str(layer), Tensor(values()), out=out)
+        trace.sites[str(layer)].update(name="add", module=f"h.{layer}.mlp")
+    trace.loss(last)
+
+    lines = fault(trace)["lines"]
+
+    assert lines.get("growth") == growth
+    assert lines["layers"].endswith(f"10: {magnitudes[2]}   11: {magnitudes[3]}   12: Inf")
+
+
+def test_replay_of_a_module_takes_in_its_children(trace, save, nantrace):
+    softmax_into_loss(trace, overflow(trace))
+    trace.sites["softmax"]["module"] = "layers.1.attn"
+    trace.sites["mean"]["module"] = "layers.10"
+    save(trace)
+
+    shown = nantrace("replay", "--module", "layers.1")
+
+    assert "softmax" in shown
+    assert "mean" not in shown
+
+
+def test_alert_is_written_in_one_piece(trace, build, tmp_path):
+    softmax_into_loss(trace, overflow(trace))
+    (tmp_path / "lines").write_text("\n".join(trace.lines()) + "\n")
+    program = ["sh", "-c", 'cp lines "$NANTRACE_DIR/node-100.jsonl" && read -r go']
+    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)  # a packet for each write
+    command = [build / "bin/nantrace", "run", "--", *program]
+
+    with (
+        ours,
+        theirs,
+        subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, stderr=theirs),
+    ):
+        ours.settimeout(60)
+        alert = ours.recv(65536).decode()
+
+    assert alert.startswith("nantrace: FAULT")
+    assert "\n  try " in alert
+
+
+def test_long_read_shows_progress_only_on_a_terminal(trace, build, folder, nantrace):
+    healthy(trace)
+    first, *rest = trace.lines()
+    padding = [json.dumps({"type": "from a later version", "text": "x" * 1000})] * 9000
+    (folder / "node-100.jsonl").write_text("\n".join([first, *padding, *rest]) + "\n")
+    ours, theirs = pty.openpty()
+    command = [build / "bin/nantrace", "report", folder]
+
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=theirs, text=True, timeout=60)
+
+    shown = os.read(ours, 4096).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert re.fullmatch(r"(\rnantrace: reading 9 MB: \d+%){2}\r +\r", shown)
+    assert result.stdout == nantrace("report")
