@@ -37,7 +37,7 @@ static void find_troubles(nt_report *report, const nt_process *process)
 static nt_phrase why_cut_short(const nt_run *run)
 {
     if (run->stopped)
-        return nt_say("--stop ended the program");
+        return nt_say("nantrace stopped the program");
     if (run->signal)
         return nt_say("the program was killed by signal %" PRIu64, run->signal);
     return nt_say("its process was killed or is still running");

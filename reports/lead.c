@@ -47,7 +47,9 @@ static nt_whereabouts whereabouts_of(const nt_finding *finding)
     bool is_made_here = is_crash || origin->beginning == NT_COMPUTED;
     if (origin->op->unwatched)
         return NT_IN_WATCHED_STEP;
-    if (origin->op->process->compiles && (!is_made_here || is_in_generated_code(origin->op->site)))
+    /* What a fused kernel wrote looks like outside data, or like a mask. */
+    bool is_explained = is_made_here && !origin->mask && !is_in_generated_code(origin->op->site);
+    if (origin->op->process->compiles && !is_explained)
         return NT_IN_COMPILED_CODE;
     if (is_made_here || origin->beginning == NT_FILLED)
         return NT_IN_SIGHT;

@@ -77,6 +77,13 @@ bool nt_has_no_writer(const nt_subject *subject, nt_phrase *evidence)
                     nt_operand_label(subject->output), KINDS(subject->kinds));
 }
 
+bool nt_was_only_watched(const nt_subject *subject, nt_phrase *evidence)
+{
+    return subject->op->unwatched &&
+           nt_found(evidence, "this is as far back as the value can be followed, since --mode "
+                              "watch did not check the ops before");
+}
+
 bool nt_was_not_checked(const nt_subject *subject, nt_phrase *evidence)
 {
     return !subject->output->after &&

@@ -34,6 +34,8 @@ static const nt_rule rules[] = {
      "go by the exception's message, and the shapes and ranges above"},
 
     /* No checked op computed the value. */
+    {ANY_OP, NT_UNKNOWN_CAUSE, nt_was_only_watched, "passed on {kinds} of unseen origin",
+     "find the origin with `nantrace bisect --from TRACE -- COMMAND`"},
     {ATEN, NT_BAD_INPUT, nt_came_from_checkpoint, "took {kinds} from a checkpoint's {destination}",
      "load an earlier checkpoint; `nantrace scan FILE...` tells which are finite"},
     {ATEN, NT_BAD_INPUT, nt_came_from_batch, "took {kinds} from the input data",

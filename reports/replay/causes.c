@@ -67,7 +67,9 @@ static nt_phrase doubt_about(const nt_origin *origin)
     nt_phrase doubt = {""};
     if (origin->finite)
         return doubt;
-    if (origin->beginning == NT_LOST)
+    if (op->unwatched)
+        nt_add(&doubt, "; ", "its step was only watched");
+    else if (origin->beginning == NT_LOST)
         nt_add(&doubt, "; ", "the value is older than this op");
     else if (origin->beginning == NT_COMPUTED && op->coverage == NT_UNCHECKED)
         nt_add(&doubt, "; ", "this op was not checked%s%s", op->why_unchecked ? ": " : "",

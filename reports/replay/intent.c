@@ -133,7 +133,7 @@ static nt_intent outside_intent(const nt_origin *origin)
 
 nt_intent nt_origin_intent(const nt_origin *origin)
 {
-    if (origin->kind == NT_NAN || origin->beginning == NT_UNWRITTEN)
+    if (origin->kind == NT_NAN || origin->beginning == NT_UNWRITTEN || origin->op->unwatched)
         return NT_UNWANTED;
     if (origin->beginning == NT_FILLED)
         return NT_MEANT;

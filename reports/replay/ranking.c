@@ -3,7 +3,7 @@
 
 bool nt_origin_is_unseen(const nt_origin *origin)
 {
-    return origin->beginning == NT_LOST ||
+    return origin->beginning == NT_LOST || origin->op->unwatched ||
            (origin->beginning == NT_COMPUTED && !origin->operand->after);
 }
 

@@ -36,6 +36,7 @@ PYTORCH_BENCHMARK := tests/bench/pytorch_ops.py $(BUILD)/bin/nantrace
 bench: all $(BENCHMARKS) $(GPU_BENCHMARKS) ## measure speed, each figure against its baseline
 	@set -e; for program in $(BENCHMARKS); do $$program; done
 	@tests/python cpu $(PYTORCH_BENCHMARK)
+	@tests/python cpu tests/bench/bisect_routes.py $(BUILD)/bin/nantrace
 	@set -e; if $(if $(REHEARSE),false,tests/setup/has-gpu); then \
 	    for program in $(GPU_BENCHMARKS); do $$program; done; \
 	    tests/python cuda $(PYTORCH_BENCHMARK) --device cuda; \

@@ -13,7 +13,7 @@ parser.add_argument("--delay", type=int, default=0, help="until that reaches the
 parser.add_argument("--save-every", type=int)
 parser.add_argument("--resume")
 parser.add_argument("--width", type=int, default=8)
-parser.add_argument("--compile", metavar="BACKEND")
+parser.add_argument("--compile", metavar="BACKEND", help="PyTorch's name for one, or `faulty`")
 options = parser.parse_args()
 
 
@@ -31,6 +31,17 @@ class Student(nn.Module):
         return self.layers(inputs), target
 
 
+def miscompile(graph, _example_inputs):
+    """Stands for a compiler's bug: NumPy spoils the first result, with no op."""
+
+    def run(*inputs):
+        results = graph(*inputs)
+        results[0].detach().numpy().fill(float("nan"))
+        return results
+
+    return run
+
+
 torch.manual_seed(0)
 model = Student(options.width)
 optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
@@ -39,7 +50,8 @@ first_step = 0
 if options.resume:
     first_step, weights, queue = torch.load(options.resume)
     model.load_state_dict(weights)
-call = torch.compile(model, backend=options.compile) if options.compile else model
+backend = miscompile if options.compile == "faulty" else options.compile
+call = torch.compile(model, backend=backend) if backend else model
 
 for step in range(first_step, options.steps):
     if options.save_every and step and step % options.save_every == 0:
