@@ -7,7 +7,8 @@
 typedef struct capture {
     uint64_t id;
     CUgraph graph; /* NULL once ended */
-    CUstream *lanes;
+    CUstream *lanes; /* the first began it */
+    size_t lane_count;
     CUstreamCaptureMode mode;
     pthread_t thread;
     bool invalidated, has_blocking_stream;
@@ -28,9 +29,8 @@ static CUresult invalidate(capture *broken, CUresult error, const char *reason)
 static void join(capture *joined, CUstream stream)
 {
     stream->capture = joined;
-    stream->lane = joined->graph->lane_count++;
-    joined->lanes = sim_grow(joined->lanes, stream->lane, sizeof(CUstream));
-    joined->lanes[stream->lane] = stream;
+    joined->lanes = sim_grow(joined->lanes, joined->lane_count, sizeof(CUstream));
+    joined->lanes[joined->lane_count++] = stream;
     joined->has_blocking_stream |= stream_is_blocking(stream);
 }
 
@@ -72,8 +72,10 @@ static void close_capture(capture *ended)
     while (*link != ended)
         link = &(*link)->next;
     *link = ended->next;
-    for (size_t lane = 0; lane < ended->graph->lane_count; lane++)
+    for (size_t lane = 0; lane < ended->lane_count; lane++) {
         ended->lanes[lane]->capture = NULL;
+        node_list_clear(&ended->lanes[lane]->last_nodes);
+    }
     free(ended->lanes);
     ended->graph = NULL;
 }
@@ -84,14 +86,17 @@ static CUresult check_complete(const capture *ended)
     REQUIRE(any_thread || pthread_equal(ended->thread, pthread_self()),
             CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD);
     REQUIRE(!ended->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-    return graph_is_joined(ended->graph) ? CUDA_SUCCESS : CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
+    for (size_t lane = 1; lane < ended->lane_count; lane++)
+        REQUIRE(graph_orders(ended->graph, ended->lanes[lane]->last_nodes, ended->lanes[0]->last_nodes),
+                CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
+    return CUDA_SUCCESS;
 }
 
 CUresult capture_end(CUstream stream, CUgraph *graph)
 {
     capture *ended = stream->capture;
     REQUIRE(ended, CUDA_ERROR_ILLEGAL_STATE);
-    if (stream->lane != 0)
+    if (stream != ended->lanes[0])
         return invalidate(ended, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED, "another stream began it");
     CUresult status = check_complete(ended);
     CUgraph captured = ended->graph;
@@ -99,7 +104,7 @@ CUresult capture_end(CUstream stream, CUgraph *graph)
     if (graph)
         *graph = status == CUDA_SUCCESS ? captured : NULL;
     if (!graph || status != CUDA_SUCCESS)
-        graph_release(captured);
+        graph_destroy(captured);
     return status;
 }
 
@@ -123,16 +128,30 @@ CUresult capture_describe(CUstream stream, CUstreamCaptureStatus *status, cuuint
 
 void capture_add(CUstream stream, work *job)
 {
-    graph_add(stream->capture->graph,
-              (graph_node){.kind = NODE_WORK, .lane = stream->lane, .job = job});
+    node_list *last = &stream->last_nodes;
+    CUgraphNode node = graph_add(stream->capture->graph, job, last->items, last->count);
+    node_list_clear(last);
+    node_list_add(last, &node, 1);
+}
+
+CUresult capture_depend_on(CUstream stream, const CUgraphNode *nodes, size_t count, bool instead)
+{
+    REQUIRE(stream->capture, CUDA_ERROR_ILLEGAL_STATE);
+    TRY(graph_check_nodes(stream->capture->graph, nodes, count));
+    node_list last = {0}; /* `nodes` may be the stream's own list */
+    node_list_add(&last, stream->last_nodes.items, instead ? 0 : stream->last_nodes.count);
+    node_list_add(&last, nodes, count);
+    node_list_clear(&stream->last_nodes);
+    stream->last_nodes = last;
+    return CUDA_SUCCESS;
 }
 
 CUresult capture_record_event(CUstream stream, CUevent event)
 {
     TRY(capture_check_use(stream));
     event->capture = stream->capture;
-    event->node =
-        graph_add(stream->capture->graph, (graph_node){.kind = NODE_RECORD, .lane = stream->lane});
+    node_list_clear(&event->last_nodes);
+    node_list_add(&event->last_nodes, stream->last_nodes.items, stream->last_nodes.count);
     return CUDA_SUCCESS;
 }
 
@@ -154,8 +173,7 @@ CUresult capture_wait_event(CUstream stream, CUevent event)
     if (stream->capture != source)
         return invalidate(stream->capture, CUDA_ERROR_STREAM_CAPTURE_MERGE,
                           "the event belongs to another capture");
-    graph_add(source->graph,
-              (graph_node){.kind = NODE_WAIT, .lane = stream->lane, .record = event->node});
+    node_list_add(&stream->last_nodes, event->last_nodes.items, event->last_nodes.count);
     return CUDA_SUCCESS;
 }
 

@@ -12,6 +12,7 @@ CUresult capture_describe(CUstream stream, CUstreamCaptureStatus *status, cuuint
                           CUgraph *graph);
 
 void capture_add(CUstream stream, work *job);
+CUresult capture_depend_on(CUstream stream, const CUgraphNode *nodes, size_t count, bool instead);
 CUresult capture_record_event(CUstream stream, CUevent event);
 
 /* A wait in which the stream, the event or both belong to a capture. */

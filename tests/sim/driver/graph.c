@@ -1,164 +1,175 @@
-/* Graphs and their replay. Lanes replay on streams of their own, so they race as streams do. */
+/* Building and editing graphs. */
 #include "tests/sim/driver/graph.h"
 
-#include "tests/sim/driver/capture.h"
-#include "tests/sim/driver/counts.h"
-#include "tests/sim/driver/stream.h"
+#include "tests/sim/driver/module.h"
 
-struct CUgraphExec_st {
-    CUgraph graph; /* NULL once destroyed */
-    CUstream *lanes;
-    mark last_launch;
-};
+void node_list_add(node_list *list, const CUgraphNode *nodes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        bool present = false;
+        for (size_t j = 0; j < list->count; j++)
+            present |= list->items[j] == nodes[i];
+        if (present)
+            continue;
+        list->items = sim_grow(list->items, list->count, sizeof(CUgraphNode));
+        list->items[list->count++] = nodes[i];
+    }
+}
+
+void node_list_clear(node_list *list)
+{
+    free(list->items);
+    *list = (node_list){0};
+}
 
 CUgraph graph_new(void)
 {
     CUgraph graph = sim_alloc(sizeof *graph);
-    graph->references = 1;
+    graph->alive = true;
     return graph;
 }
 
-void graph_release(CUgraph graph)
+CUresult graph_check(CUgraph graph)
 {
-    if (--graph->references)
-        return;
-    for (size_t i = 0; i < graph->node_count; i++)
-        work_release(graph->nodes[i].job);
-    free(graph->nodes);
-    *graph = (struct CUgraph_st){0};
+    return graph && graph->alive ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
-size_t graph_add(CUgraph graph, graph_node node)
+CUresult graph_check_nodes(CUgraph graph, const CUgraphNode *nodes, size_t count)
 {
-    graph->nodes = sim_grow(graph->nodes, graph->node_count, sizeof node);
-    graph->nodes[graph->node_count] = node;
-    return graph->node_count++;
+    TRY(graph_check(graph));
+    for (size_t i = 0; i < count; i++)
+        REQUIRE(nodes && nodes[i] && nodes[i]->graph == graph, CUDA_ERROR_INVALID_VALUE);
+    return CUDA_SUCCESS;
 }
 
-bool graph_is_joined(CUgraph graph)
+CUgraphNode graph_add(CUgraph graph, work *job, const CUgraphNode *dependencies, size_t count)
 {
-    /* For each lane, the index before which its nodes are waited for. */
-    size_t *awaited = sim_alloc(graph->lane_count * sizeof *awaited);
-    awaited[0] = graph->node_count;
-    bool joined = true;
-    for (size_t i = graph->node_count; i-- > 0;) {
-        const graph_node *node = &graph->nodes[i];
-        if (i >= awaited[node->lane]) {
-            joined &= node->kind != NODE_WORK;
-        } else if (node->kind == NODE_WAIT) {
-            size_t *other = &awaited[graph->nodes[node->record].lane];
-            *other = node->record > *other ? node->record : *other;
-        }
+    CUgraphNode node = sim_alloc(sizeof *node);
+    *node = (struct CUgraphNode_st){.graph = graph, .index = graph->nodes.count, .job = job};
+    node_list_add(&node->dependencies, dependencies, count);
+    graph->nodes.items = sim_grow(graph->nodes.items, graph->nodes.count, sizeof(CUgraphNode));
+    return graph->nodes.items[graph->nodes.count++] = node;
+}
+
+CUgraph graph_clone(CUgraph graph)
+{
+    CUgraph clone = graph_new();
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        CUgraphNode node = graph->nodes.items[i];
+        node->job->references++;
+        node_list *dependencies = &graph_add(clone, node->job, NULL, 0)->dependencies;
+        for (size_t j = 0; j < node->dependencies.count; j++)
+            node_list_add(dependencies, &clone->nodes.items[node->dependencies.items[j]->index], 1);
     }
+    return clone;
+}
+
+/* The graph's own record stays, so that a stale handle is refused. */
+void graph_destroy(CUgraph graph)
+{
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        work_release(graph->nodes.items[i]->job);
+        node_list_clear(&graph->nodes.items[i]->dependencies);
+        free(graph->nodes.items[i]);
+    }
+    node_list_clear(&graph->nodes);
+    graph->alive = false;
+}
+
+static void mark_all(bool *marks, node_list nodes)
+{
+    for (size_t i = 0; i < nodes.count; i++)
+        marks[nodes.items[i]->index] = true;
+}
+
+bool graph_orders(CUgraph graph, node_list earlier, node_list later)
+{
+    bool *awaited = sim_alloc(graph->nodes.count);
+    mark_all(awaited, later);
+    for (size_t i = graph->nodes.count; i-- > 0;) {
+        if (awaited[i])
+            mark_all(awaited, graph->nodes.items[i]->dependencies);
+    }
+    bool ordered = true;
+    for (size_t i = 0; i < earlier.count; i++)
+        ordered &= awaited[earlier.items[i]->index];
     free(awaited);
-    return joined;
+    return ordered;
 }
 
-static void replay(CUgraph graph, CUstream *lanes)
+static CUresult kernel_work(work **job, const CUDA_KERNEL_NODE_PARAMS *launch)
 {
-    mark *records = sim_alloc(graph->node_count * sizeof *records);
-    for (size_t i = 0; i < graph->node_count; i++) {
-        const graph_node *node = &graph->nodes[i];
-        CUstream stream = lanes[node->lane];
-        if (node->kind == NODE_RECORD) {
-            records[i] = queue_end(stream);
-        } else if (node->kind == NODE_WAIT) {
-            queue_push_wait(stream, records[node->record]);
-        } else {
-            node->job->references++;
-            queue_push(stream, node->job);
-        }
-    }
-    free(records);
+    REQUIRE(launch, CUDA_ERROR_INVALID_VALUE);
+    TRY(context_check(context_current()));
+    CUlaunchConfig config = {
+        launch->gridDimX,       launch->gridDimY,
+        launch->gridDimZ,       launch->blockDimX,
+        launch->blockDimY,      launch->blockDimZ,
+        launch->sharedMemBytes, .hStream = context_current()->legacy_stream,
+    };
+    CUfunction function = launch->func ? launch->func : (CUfunction)launch->kern;
+    return launch_prepare(job, &config, function, launch->kernelParams, launch->extra);
 }
 
-CUresult graph_launch(CUgraphExec executable, CUstream stream)
+CUresult graph_set_kernel(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *launch)
 {
-    REQUIRE(executable && executable->graph, CUDA_ERROR_INVALID_VALUE);
-    TRY(capture_forbid_on_stream(stream));
-    counts_log("graph", stream->id, "cuGraphLaunch");
-    queue_push_implicit_waits(stream);
-    queue_push_wait(stream, executable->last_launch); /* it never overlaps itself */
-    executable->lanes[0] = stream;
-    replay(executable->graph, executable->lanes);
-    executable->last_launch = queue_end(stream);
+    REQUIRE(node && node->job->kind == WORK_KERNEL, CUDA_ERROR_INVALID_VALUE);
+    work *job;
+    TRY(kernel_work(&job, launch));
+    work_release(node->job);
+    node->job = job;
     return CUDA_SUCCESS;
 }
 
-CUresult cuGraphInstantiateWithFlags(CUgraphExec *result, CUgraph graph, unsigned long long flags)
-{
-    (void)flags;
-    ENTER_CONTEXT();
-    REQUIRE(graph && graph->references, CUDA_ERROR_INVALID_VALUE);
-    CUgraphExec executable = sim_alloc(sizeof *executable);
-    executable->graph = graph;
-    graph->references++;
-    executable->lanes = sim_alloc(graph->lane_count * sizeof(CUstream));
-    for (size_t lane = 1; lane < graph->lane_count; lane++)
-        executable->lanes[lane] = stream_new(context_current(), CU_STREAM_NON_BLOCKING);
-    *result = executable;
-    return CUDA_SUCCESS;
-}
-
-static bool same_topology(CUgraph left, CUgraph right)
-{
-    if (left->node_count != right->node_count || left->lane_count != right->lane_count)
-        return false;
-    for (size_t i = 0; i < left->node_count; i++) {
-        const graph_node *a = &left->nodes[i], *b = &right->nodes[i];
-        if (a->kind != b->kind || a->lane != b->lane || a->record != b->record)
-            return false;
-        if (a->job && a->job->kind != b->job->kind)
-            return false;
-    }
-    return true;
-}
-
-CUresult cuGraphExecUpdate(CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo *info)
+CUresult cuGraphCreate(CUgraph *graph, unsigned flags)
 {
     ENTER();
-    REQUIRE(executable && executable->graph && graph && info, CUDA_ERROR_INVALID_VALUE);
-    *info = (CUgraphExecUpdateResultInfo){.result = CU_GRAPH_EXEC_UPDATE_SUCCESS};
-    if (!same_topology(executable->graph, graph)) {
-        info->result = CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
-        return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
-    }
-    graph->references++;
-    graph_release(executable->graph);
-    executable->graph = graph;
+    REQUIRE(graph && flags == 0, CUDA_ERROR_INVALID_VALUE);
+    *graph = graph_new();
     return CUDA_SUCCESS;
+}
+
+CUresult cuGraphClone(CUgraph *clone, CUgraph graph)
+{
+    ENTER();
+    TRY(graph_check(graph));
+    *clone = graph_clone(graph);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
+                              size_t count, const CUDA_KERNEL_NODE_PARAMS *launch)
+{
+    ENTER();
+    TRY(graph_check_nodes(graph, dependencies, count));
+    work *job;
+    TRY(kernel_work(&job, launch));
+    *node = graph_add(graph, job, dependencies, count);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphKernelNodeSetParams(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *launch)
+{
+    ENTER();
+    return graph_set_kernel(node, launch);
 }
 
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
 {
     ENTER();
-    REQUIRE(graph && graph->references && count, CUDA_ERROR_INVALID_VALUE);
-    size_t found = 0;
-    for (size_t i = 0; i < graph->node_count && (!nodes || found < *count); i++) {
-        if (graph->nodes[i].kind != NODE_WORK)
-            continue;
-        if (nodes)
-            nodes[found] = (CUgraphNode)graph->nodes[i].job;
-        found++;
-    }
-    *count = found;
+    TRY(graph_check(graph));
+    REQUIRE(count, CUDA_ERROR_INVALID_VALUE);
+    for (size_t i = 0; nodes && i < *count; i++)
+        nodes[i] = i < graph->nodes.count ? graph->nodes.items[i] : NULL;
+    if (!nodes || *count > graph->nodes.count)
+        *count = graph->nodes.count;
     return CUDA_SUCCESS;
 }
 
 CUresult cuGraphDestroy(CUgraph graph)
 {
     ENTER();
-    REQUIRE(graph && graph->references, CUDA_ERROR_INVALID_VALUE);
-    graph_release(graph);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuGraphExecDestroy(CUgraphExec executable)
-{
-    ENTER();
-    REQUIRE(executable && executable->graph, CUDA_ERROR_INVALID_VALUE);
-    graph_release(executable->graph);
-    free(executable->lanes);
-    *executable = (struct CUgraphExec_st){0};
+    TRY(graph_check(graph));
+    graph_destroy(graph);
     return CUDA_SUCCESS;
 }

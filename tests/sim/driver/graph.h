@@ -1,34 +1,44 @@
-/* Graphs. One is the list of what was captured, in order; each stream that took part is a lane. */
+/* Graphs. Nodes are kept in the order in which they were added, after all that they depend on. */
 #ifndef SIM_DRIVER_GRAPH_H
 #define SIM_DRIVER_GRAPH_H
 
 #include "tests/sim/driver/queue.h"
 
 typedef struct {
-    enum {
-        NODE_WORK,
-        NODE_RECORD,
-        NODE_WAIT
-    } kind;
-    size_t lane; /* 0 is the stream that began the capture */
-    work *job;
-    size_t record; /* for a wait: the node that it waits for */
-} graph_node;
+    CUgraphNode *items;
+    size_t count;
+} node_list;
 
-struct CUgraph_st {
-    graph_node *nodes;
-    size_t node_count, lane_count;
-    unsigned references;
+struct CUgraphNode_st {
+    CUgraph graph;
+    size_t index;
+    work *job;
+    node_list dependencies;
 };
 
+struct CUgraph_st {
+    node_list nodes;
+    bool alive;
+};
+
+/* Adds those that the list lacks. */
+void node_list_add(node_list *list, const CUgraphNode *nodes, size_t count);
+void node_list_clear(node_list *list);
+
 CUgraph graph_new(void);
-void graph_release(CUgraph graph);
+CUresult graph_check(CUgraph graph);
+CUresult graph_check_nodes(CUgraph graph, const CUgraphNode *nodes, size_t count);
+CUgraph graph_clone(CUgraph graph);
+void graph_destroy(CUgraph graph);
 
-/* Returns the node's index. */
-size_t graph_add(CUgraph graph, graph_node node);
+/* Takes the caller's reference to the work. */
+CUgraphNode graph_add(CUgraph graph, work *job, const CUgraphNode *dependencies, size_t count);
 
-/* Whether the first lane ends up waiting for all the work of the others. */
-bool graph_is_joined(CUgraph graph);
+/* Whether each of `earlier` is one of `later`, or is waited for by one. */
+bool graph_orders(CUgraph graph, node_list earlier, node_list later);
+
+/* Puts another launch in a kernel's node. */
+CUresult graph_set_kernel(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *launch);
 
 CUresult graph_launch(CUgraphExec executable, CUstream stream);
 

@@ -116,7 +116,7 @@ static CUresult pack(uint8_t *parameters, const ptx_signature *signature, void *
     return CUDA_SUCCESS;
 }
 
-CUresult launch(const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra)
+CUresult launch_prepare(work **result, const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra)
 {
     ptx_launch shape = {
         .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
@@ -134,7 +134,15 @@ CUresult launch(const CUlaunchConfig *config, CUfunction function, void **argume
     *queued = (queued_launch){function, shape};
     CUresult status = pack(queued->parameters, &function->signature, arguments, extra);
     if (status == CUDA_SUCCESS)
-        return stream_submit(config->hStream, job);
-    work_release(job);
+        *result = job;
+    else
+        work_release(job);
     return status;
+}
+
+CUresult launch(const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra)
+{
+    work *job;
+    TRY(launch_prepare(&job, config, function, arguments, extra));
+    return stream_submit(config->hStream, job);
 }

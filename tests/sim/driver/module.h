@@ -4,6 +4,7 @@
 
 #include "tests/sim/common/services.h"
 #include "tests/sim/driver/context.h"
+#include "tests/sim/driver/queue.h"
 #include "tests/sim/ptx/ptx.h"
 
 /* A library is a module that belongs to no context. */
@@ -46,6 +47,9 @@ CUresult module_check(CUmodule module);
 CUresult function_check(CUfunction function);
 CUresult kernel_check(CUkernel kernel);
 
+/* Checks a launch, and makes it a piece of work. */
+CUresult launch_prepare(work **result, const CUlaunchConfig *config, CUfunction function,
+                        void **arguments, void **extra);
 CUresult launch(const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra);
 
 #endif

@@ -13,6 +13,8 @@
 CUresult cuStreamGetId(CUstream stream, unsigned long long *id)
 {
     ENTER_STREAM(stream);
+    if (stream->capture)
+        return capture_forbid_on_stream(stream);
     *id = stream->id;
     return CUDA_SUCCESS;
 }
@@ -20,6 +22,8 @@ CUresult cuStreamGetId(CUstream stream, unsigned long long *id)
 CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
 {
     ENTER_STREAM(stream);
+    if (stream->capture)
+        return capture_forbid_on_stream(stream);
     *context = stream->context;
     return CUDA_SUCCESS;
 }
@@ -110,7 +114,6 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
 #undef cuStreamGetCaptureInfo_v2
 #undef cuStreamGetCaptureInfo_v3
 
-/* Graphs cannot be edited node by node, so no dependencies are given out. */
 CUresult TWIN(cuStreamGetCaptureInfo_v3)(CUstream stream, CUstreamCaptureStatus *status,
                                          cuuint64_t *id, CUgraph *graph,
                                          const CUgraphNode **dependencies,
@@ -118,11 +121,11 @@ CUresult TWIN(cuStreamGetCaptureInfo_v3)(CUstream stream, CUstreamCaptureStatus 
 {
     ENTER_STREAM(stream);
     if (dependencies)
-        *dependencies = NULL;
+        *dependencies = stream->last_nodes.items;
     if (edges)
         *edges = NULL;
     if (dependency_count)
-        *dependency_count = 0;
+        *dependency_count = stream->last_nodes.count;
     return capture_describe(stream, status, id, graph);
 }
 
@@ -138,4 +141,22 @@ CUresult TWIN(cuStreamGetCaptureInfo)(CUstream stream, CUstreamCaptureStatus *st
                                       cuuint64_t *id)
 {
     return TWIN(cuStreamGetCaptureInfo_v3)(stream, status, id, NULL, NULL, NULL, NULL);
+}
+
+#undef cuStreamUpdateCaptureDependencies
+#undef cuStreamUpdateCaptureDependencies_v2
+
+CUresult TWIN(cuStreamUpdateCaptureDependencies_v2)(CUstream stream, CUgraphNode *nodes,
+                                                    const CUgraphEdgeData *edges, size_t count,
+                                                    unsigned flags)
+{
+    ENTER_STREAM(stream);
+    REQUIRE(!edges, CUDA_ERROR_NOT_SUPPORTED);
+    return capture_depend_on(stream, nodes, count, flags & CU_STREAM_SET_CAPTURE_DEPENDENCIES);
+}
+
+CUresult TWIN(cuStreamUpdateCaptureDependencies)(CUstream stream, CUgraphNode *nodes, size_t count,
+                                                 unsigned flags)
+{
+    return TWIN(cuStreamUpdateCaptureDependencies_v2)(stream, nodes, NULL, count, flags);
 }

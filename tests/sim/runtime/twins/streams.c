@@ -30,10 +30,17 @@ FORWARD(cudaStreamGetCaptureInfo(cudaStream_t stream, enum cudaStreamCaptureStat
                                  size_t *count),
         StreamGetCaptureInfo(stream, (CUstreamCaptureStatus *)status, (cuuint64_t *)id, graph,
                              nodes, (const CUgraphEdgeData **)edges, count))
+FORWARD(cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t *nodes,
+                                            const cudaGraphEdgeData *edges, size_t count,
+                                            unsigned flags),
+        StreamUpdateCaptureDependencies(stream, nodes, (const CUgraphEdgeData *)edges, count, flags))
 #else
 FORWARD(cudaStreamGetCaptureInfo(cudaStream_t stream, enum cudaStreamCaptureStatus *status,
                                  unsigned long long *id, cudaGraph_t *graph,
                                  const cudaGraphNode_t **nodes, size_t *count),
         StreamGetCaptureInfo(stream, (CUstreamCaptureStatus *)status, (cuuint64_t *)id, graph,
                              nodes, NULL, count))
+FORWARD(cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t *nodes,
+                                            size_t count, unsigned flags),
+        StreamUpdateCaptureDependencies(stream, nodes, NULL, count, flags))
 #endif
