@@ -8,12 +8,14 @@
 enum {
     FEW_JOBS_KERNEL,
     MANY_JOBS_KERNEL,
+    RELAY_KERNEL,
     KERNEL_COUNT
 };
 
 const char *const nt_check_kernel_names[] = {
     [FEW_JOBS_KERNEL] = "nantrace_check_few",
     [MANY_JOBS_KERNEL] = "nantrace_check_many",
+    [RELAY_KERNEL] = "nantrace_relay",
 };
 const unsigned nt_check_kernel_count = KERNEL_COUNT;
 
@@ -159,6 +161,7 @@ void nt_check_plan(const nt_check_job *jobs, unsigned count, uint64_t scratch,
 {
     nt_many_jobs list;
     list.scratch = scratch;
+    list.gate = (nt_check_gate){0};
 
     uint64_t wanted[NT_CHECK_MAX_JOBS], most_warps = 1;
     for (unsigned index = 0; index < count; index++) {
@@ -171,4 +174,28 @@ void nt_check_plan(const nt_check_job *jobs, unsigned count, uint64_t scratch,
     launch->threads = (unsigned)at_most(most_warps * NT_WARP, NT_BLOCK_THREADS);
     launch->blocks = share_blocks(jobs, wanted, count, multiprocessors, list.jobs);
     memcpy(launch->argument, &list, offsetof(nt_many_jobs, jobs) + count * sizeof list.jobs[0]);
+}
+
+void nt_check_set_gate(nt_check_launch *launch, nt_check_gate gate)
+{
+    memcpy((char *)launch->argument + offsetof(nt_many_jobs, gate), &gate, sizeof gate);
+}
+
+void nt_check_plan_nothing(nt_check_launch *launch)
+{
+    *launch = (nt_check_launch){.kernel = FEW_JOBS_KERNEL, .blocks = 1, .threads = NT_WARP};
+}
+
+void nt_check_plan_relay(const nt_check_relay *relay, nt_check_launch *launch)
+{
+    launch->kernel = RELAY_KERNEL;
+    launch->threads = NT_BLOCK_THREADS;
+    launch->blocks = (unsigned)at_least(nt_divide_up(relay->count, NT_BLOCK_THREADS / NT_WARP), 1);
+    memcpy(launch->argument, relay, sizeof *relay);
+}
+
+size_t nt_check_scratch_bytes(unsigned thinning)
+{
+    size_t parts = thinning ? NT_SCRATCH_PARTS / thinning : 0;
+    return offsetof(nt_scratch, summaries) + parts * sizeof(nt_part_summary);
 }

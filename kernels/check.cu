@@ -38,6 +38,9 @@ DEVICE WarpFindings run_job(const nt_device_job &job, nt_scratch *scratch, Crew 
 
 template <class JobList> DEVICE void check(const JobList &list)
 {
+    if (list.gate.address && *reinterpret_cast<uint32_t *>(list.gate.address) != list.gate.key)
+        return;
+
     unsigned index = 0;
     while (blockIdx.x >= list.jobs[index].end_block)
         index++;
@@ -61,4 +64,40 @@ KERNEL void nantrace_check_few(const nt_few_jobs list)
 KERNEL void nantrace_check_many(const nt_many_jobs list)
 {
     check(list);
+}
+
+// A warp copies each result, a word to a lane. The host may be reading the one that it replaces, so
+// the ticket changes both before and after.
+KERNEL void nantrace_relay(const nt_check_relay relay)
+{
+    constexpr unsigned WORDS = sizeof(nt_check_result) / sizeof(uint64_t);
+    constexpr unsigned TICKET = offsetof(nt_check_result, ticket) / sizeof(uint64_t);
+    static_assert(WORDS <= NT_WARP);
+
+    unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;
+    unsigned index = thread / NT_WARP, word = thread % NT_WARP;
+    if (thread == 0)
+        *reinterpret_cast<uint32_t *>(relay.gate) = 0;
+    if (index >= relay.count)
+        return;
+
+    uint64_t position = relay.first_position + index, ticket = nt_relay_ticket(position);
+    auto *from = reinterpret_cast<const uint64_t *>(relay.blocks[index / NT_RELAY_BLOCK_RESULTS]) +
+                 index % NT_RELAY_BLOCK_RESULTS * WORDS;
+    auto *to = reinterpret_cast<volatile uint64_t *>(relay.ring) +
+               position % NT_RELAY_RING_RESULTS * WORDS;
+
+    // A graph on another stream may have come round the ring already.
+    if (__any_sync(ALL_LANES, word == TICKET && to[TICKET] > ticket))
+        return;
+    if (word == TICKET)
+        to[TICKET] = ticket - 1;
+    __threadfence_system();
+    __syncwarp();
+    if (word < WORDS && word != TICKET)
+        to[word] = from[word];
+    __threadfence_system();
+    __syncwarp();
+    if (word == TICKET)
+        to[TICKET] = ticket;
 }

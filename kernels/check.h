@@ -42,6 +42,32 @@ typedef struct {
     unsigned share, shares; /* share < shares <= NT_CHECK_MAX_SHARES; a scan ignores both */
 } nt_check_job;
 
+/* A launch that is captured into a graph runs again and again, perhaps when its memory is gone. So
+ * it does nothing unless a word of device memory holds its key. Address 0 is no gate. */
+typedef struct {
+    uint64_t address;
+    uint32_t key;
+} nt_check_gate;
+
+#define NT_RELAY_BLOCKS        160
+#define NT_RELAY_BLOCK_RESULTS 200
+#define NT_RELAY_RING_RESULTS  65536
+
+/* Such a launch leaves its results in blocks of device memory. After each run of the graph, a relay
+ * copies them to consecutive positions of a ring in mapped host memory, and shuts the gate. */
+typedef struct {
+    uint64_t gate, ring;
+    uint64_t first_position;
+    uint32_t count;
+    uint64_t blocks[NT_RELAY_BLOCKS];
+} nt_check_relay;
+
+/* The ticket of a result in the ring, which is one less while it is being written. */
+NT_CONSTANT uint64_t nt_relay_ticket(uint64_t position)
+{
+    return 2 * (position + 1);
+}
+
 typedef struct {
     unsigned kernel; /* an index into nt_check_kernel_names */
     unsigned blocks, threads;
@@ -65,6 +91,18 @@ bool nt_check_supports(const nt_view *view);
 /* Plans one launch for 1 to NT_CHECK_MAX_JOBS jobs, of any mix of kinds and formats. */
 void nt_check_plan(const nt_check_job *jobs, unsigned count, uint64_t scratch,
                    unsigned multiprocessors, nt_check_launch *launch);
+
+/* Puts a planned launch behind a gate. */
+void nt_check_set_gate(nt_check_launch *launch, nt_check_gate gate);
+
+/* Plans a launch with no job, which must be put behind a gate that never opens. */
+void nt_check_plan_nothing(nt_check_launch *launch);
+
+void nt_check_plan_relay(const nt_check_relay *relay, nt_check_launch *launch);
+
+/* How much of the scratch is used if each job's `shares` is `thinning` times what it would be; or,
+ * for 0, if there is no snapshot. */
+size_t nt_check_scratch_bytes(unsigned thinning);
 
 #ifdef __cplusplus
 }

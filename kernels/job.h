@@ -54,6 +54,7 @@ typedef struct {
 #define NT_JOB_LIST(capacity)                                                                      \
     struct {                                                                                       \
         uint64_t scratch;                                                                          \
+        nt_check_gate gate;                                                                        \
         nt_device_job jobs[capacity];                                                              \
     }
 typedef NT_JOB_LIST(NT_FEW_JOBS) nt_few_jobs;

@@ -4,7 +4,8 @@ E2E         := $(BUILD)/tests/e2e
 E2E_HEADERS := $(wildcard tests/e2e/programs/*.h) tracer/include/nantrace.h
 MOCK_DRIVER := $(E2E)/mock/libcuda.so.1
 
-TEST_PROGRAMS += $(addprefix $(E2E)/,blas launches launches-per-thread kernels memory streams steps)
+TEST_PROGRAMS += $(addprefix $(E2E)/,blas launches launches-per-thread kernels memory streams steps) \
+    $(addprefix $(E2E)/,graphs graphs-per-thread)
 SIM_TEST_PROGRAMS += $(E2E)/launches-12 $(E2E)/plugins $(E2E)/driver_rows $(MOCK_DRIVER) \
     $(foreach version,12 13,$(addsuffix -$(version),$(addprefix $(E2E)/,plugin static shared)))
 
@@ -25,17 +26,19 @@ e2e_nvcc_of = $(call sim_root,$(1))/bin/nvcc $(call e2e_folders,$(call sim_folde
 E2E_CUDART := shared
 $(E2E)/static-%: E2E_CUDART := static
 $(E2E)/blas: E2E_EXTRA := -lcublas -lcublasLt
-$(E2E)/steps $(E2E)/streams: E2E_EXTRA := -lcublas
+$(E2E)/steps $(E2E)/streams $(E2E)/graphs: E2E_EXTRA := -lcublas
 $(E2E)/shared-%: E2E_EXTRA := -lcublas -DWITH_CUBLAS
 $(E2E)/plugin-%: E2E_EXTRA := -lcublas -shared -Xcompiler -fPIC
 $(E2E)/launches $(E2E)/launches-12: E2E_EXTRA := -Xlinker $(MOCK_DRIVER)
 $(E2E)/launches-per-thread: E2E_EXTRA := -Xlinker $(MOCK_DRIVER) --default-stream per-thread
+$(E2E)/graphs-per-thread: E2E_EXTRA := -lcublas --default-stream per-thread
 
-$(addprefix $(E2E)/,blas launches kernels memory streams steps plugins): \
+$(addprefix $(E2E)/,blas launches kernels memory streams steps graphs plugins): \
 $(E2E)/%: tests/e2e/programs/%.cu $(E2E_HEADERS) | $(MOCK_DRIVER)
 	$(call e2e_compile,$(E2E_NVCC))
 
-$(E2E)/launches-per-thread: tests/e2e/programs/launches.cu $(E2E_HEADERS) | $(MOCK_DRIVER)
+$(E2E)/launches-per-thread $(E2E)/graphs-per-thread: \
+$(E2E)/%-per-thread: tests/e2e/programs/%.cu $(E2E_HEADERS) | $(MOCK_DRIVER)
 	$(call e2e_compile,$(E2E_NVCC))
 
 $(E2E)/launches-%: tests/e2e/programs/launches.cu $(E2E_HEADERS) | $(MOCK_DRIVER) $(SIM)/%/toolkit-found

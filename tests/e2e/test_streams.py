@@ -1,4 +1,4 @@
-"""Threads, streams and graphs: programs/streams.cu."""
+"""Threads and streams: programs/streams.cu."""
 
 import pytest
 
@@ -35,13 +35,3 @@ def test_a_fault_on_unordered_streams_is_uncertain(twins, seed):
 def test_checks_beyond_64_busy_streams_are_counted_as_dropped(scenario):
     run = scenario("streams many_streams healthy", SIM_DELAY_MS=60_000)
     assert (run.report["verdict"], run.coverage["dropped"]) == ("warning", 80 - 64)
-
-
-def test_a_capture_stays_valid_and_its_launches_are_counted_as_unchecked(twins):
-    run = twins("streams beside_a_graph")
-    run.fault(SQUARE)
-    assert run.unchecked() == {"cuGraphLaunch": 3}
-
-
-def test_a_fault_inside_a_graph_is_put_down_to_its_launch(twins):
-    twins("streams inside_a_graph").fault("cuGraphLaunch", "unknown", "uncertain")

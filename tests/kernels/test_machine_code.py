@@ -6,7 +6,8 @@ from collections import deque
 
 import pytest
 
-KERNELS = 2
+KERNELS = 3
+CHECK_KERNELS = 2
 REGISTERS_PER_MULTIPROCESSOR = 65536
 THREADS_PER_MULTIPROCESSOR = 2048
 FLOAT_FORMATS = 6
@@ -78,11 +79,11 @@ def test_no_spills_and_half_occupancy(build, arch):
 def test_the_clean_loops_load_widely_and_are_short(build, nvdisasm, arch):
     listing = subprocess.check_output([nvdisasm, "-c", build / f"tests/check-{arch}.cubin"])
     loops = Code(listing.decode()).clean_loops()
-    assert len(loops) == KERNELS * FLOAT_FORMATS
+    assert len(loops) == CHECK_KERNELS * FLOAT_FORMATS
     for loop in loops:
         assert len(opcodes(loop, r"LDG")) == len(opcodes(loop, r"LDG\.E\.128")) == LOADS_IN_FLIGHT
 
     # Only the loops of fp16 and bf16 mask two signs at once.
     of_halves = [len(loop) for loop in loops if "0x7fff7fff" in " ".join(loop)]
-    assert len(of_halves) == KERNELS * 2
+    assert len(of_halves) == CHECK_KERNELS * 2
     assert max(of_halves) / (LOADS_IN_FLIGHT * HALVES_PER_LOAD) <= 6

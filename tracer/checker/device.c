@@ -62,24 +62,31 @@ static CUresult load_kernels(nt_device *device)
     return status;
 }
 
+CUresult nt_device_map_results(size_t count, nt_check_result **results, CUdeviceptr *on_device)
+{
+    size_t bytes = count * sizeof **results;
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    /* Copy-on-write after a fork would part us from the pages that the device writes. */
+    madvise(pages, bytes, MADV_DONTFORK);
+    CUresult status = nt_driver.cuMemHostRegister_v2(pages, bytes, CU_MEMHOSTREGISTER_DEVICEMAP);
+    if (status) {
+        munmap(pages, bytes);
+        return status;
+    }
+    *results = pages;
+    return nt_driver.cuMemHostGetDevicePointer_v2(on_device, pages, 0);
+}
+
 static CUresult map_results(nt_device *device)
 {
     device->free_slots = calloc(NT_RESULT_SLOTS, sizeof *device->free_slots);
-    void *pages =
-        mmap(NULL, RESULT_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED || !device->free_slots)
+    if (!device->free_slots)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    /* Copy-on-write after a fork would part us from the pages that the device writes. */
-    madvise(pages, RESULT_BYTES, MADV_DONTFORK);
-    device->results = pages;
     for (uint32_t slot = NT_RESULT_SLOTS; slot-- > 0;)
         device->free_slots[device->free_slot_count++] = slot;
-
-    CUresult status =
-        nt_driver.cuMemHostRegister_v2(pages, RESULT_BYTES, CU_MEMHOSTREGISTER_DEVICEMAP);
-    if (status)
-        return status;
-    return nt_driver.cuMemHostGetDevicePointer_v2(&device->results_on_device, pages, 0);
+    return nt_device_map_results(NT_RESULT_SLOTS, &device->results, &device->results_on_device);
 }
 
 static bool set_up(nt_device *device)
@@ -142,6 +149,20 @@ nt_device *nt_device_prepare(CUcontext context)
     return device->ready ? device : NULL;
 }
 
+bool nt_device_launch(const nt_device *device, nt_check_launch *launch, CUstream handle)
+{
+    void *arguments[] = {launch->argument};
+    CUresult status =
+        nt_driver.cuLaunchKernel(device->kernels[launch->kernel], launch->blocks, 1, 1,
+                                 launch->threads, 1, 1, 0, handle, arguments, NULL);
+    if (nt_driver_is_fatal(status))
+        nt_devices_fail();
+    if (status)
+        nt_tracer_stop("cannot launch a check (CUDA error %d, perhaps from the program's own work)",
+                       status);
+    return status == CUDA_SUCCESS;
+}
+
 CUcontext nt_device_only_context(void)
 {
     CUcontext only = NULL;
@@ -167,6 +188,8 @@ void nt_device_retire(CUcontext context)
             free(device->free_slots);
             device->free_slot_count = 0;
         }
+        if (device->ring && device->collected == device->relayed)
+            munmap(device->ring, NT_RELAY_RING_RESULTS * sizeof(nt_check_result));
     }
     nt_unlock();
 }

@@ -18,6 +18,11 @@ typedef struct nt_scratch {
     bool leased;      /* to an op that may enqueue more */
 } nt_scratch;
 
+typedef struct {
+    CUdeviceptr address;
+    size_t bytes;
+} nt_block;
+
 typedef struct nt_device {
     CUcontext context;
     unsigned long long context_id;
@@ -32,7 +37,13 @@ typedef struct nt_device {
     nt_check_result *results;
     CUdeviceptr results_on_device;
 
+    /* The same for graphs, from the first capture on. The counts are of results, in all. */
+    nt_check_result *_Atomic ring;
+    CUdeviceptr ring_on_device;
+    _Atomic uint64_t relayed, collected;
+
     /* Under the lock. */
+    NT_ARRAY(nt_block) spare_blocks; /* of device memory, that captures are done with */
     uint32_t *free_slots;
     unsigned free_slot_count;
     nt_scratch scratches[NT_MAX_SCRATCHES];
@@ -47,6 +58,12 @@ nt_device *nt_device_find(CUcontext context);
 
 /* The same, but prepares a new one, which must be current. NULL if that fails. */
 nt_device *nt_device_prepare(CUcontext context);
+
+/* Maps pages of our own into the current context. */
+CUresult nt_device_map_results(size_t count, nt_check_result **results, CUdeviceptr *on_device);
+
+/* The device's context must be current. A failure stops the tracer. */
+bool nt_device_launch(const nt_device *device, nt_check_launch *launch, CUstream handle);
 
 /* The context in use, if there is just one. */
 CUcontext nt_device_only_context(void);

@@ -15,10 +15,15 @@
     X(cuDeviceGetAttribute)                                                                        \
     X(cuDeviceGetName)                                                                             \
     X(cuDevicePrimaryCtxGetState)                                                                  \
+    X(cuEventCreate)                                                                               \
+    X(cuEventDestroy_v2)                                                                           \
+    X(cuEventRecord)                                                                               \
+    X(cuGraphGetNodes)                                                                             \
     X(cuLaunchKernel)                                                                              \
     X(cuMemAlloc_v2)                                                                               \
     X(cuMemHostGetDevicePointer_v2)                                                                \
     X(cuMemHostRegister_v2)                                                                        \
+    X(cuMemsetD32Async)                                                                            \
     X(cuMemsetD8Async)                                                                             \
     X(cuModuleGetFunction)                                                                         \
     X(cuModuleLoadData)                                                                            \
@@ -26,6 +31,7 @@
     X(cuStreamGetFlags)                                                                            \
     X(cuStreamGetId)                                                                               \
     X(cuStreamIsCapturing)                                                                         \
+    X(cuStreamWaitEvent)                                                                           \
     X(cuThreadExchangeStreamCaptureMode)
 
 /* NULL in drivers older than CUDA 12.4's. */
@@ -33,7 +39,8 @@
     X(cuFuncGetName)                                                                               \
     X(cuFuncGetParamInfo)                                                                          \
     X(cuKernelGetName)                                                                             \
-    X(cuKernelGetParamInfo)
+    X(cuKernelGetParamInfo)                                                                        \
+    X(cuStreamGetCaptureInfo_v3)
 
 #define NT_DRIVER_POINTER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
 

@@ -18,6 +18,7 @@ typedef struct {
     CUstream handle;
     nt_stream *stream;          /* NULL for an op on the host, or if the stream cannot be used */
     CUcontext borrowed_context; /* pushed around our own calls, if it is not the current one */
+    struct nt_capture *capture; /* that the stream is part of; holds a reference */
     nt_scratch *scratch;
     unsigned snapshots;
     size_t placed;           /* operands */
@@ -26,7 +27,7 @@ typedef struct {
 
 /* `handle` is never 0 for the default stream, but CU_STREAM_LEGACY or CU_STREAM_PER_THREAD; NULL
  * is for an op that is all on the host. False if there is no op to describe: the tracer is not
- * running, or the stream is capturing. */
+ * running, or the stream is part of a capture that takes no checks. */
 bool nt_inspection_open(nt_inspection *inspection, nt_source source, const char *name,
                         const void *caller, CUstream handle);
 
@@ -34,8 +35,12 @@ bool nt_inspection_open(nt_inspection *inspection, nt_source source, const char 
 bool nt_inspection_open_at(nt_inspection *inspection, const nt_site *site);
 
 /* `context`, unless NULL, is the one that a default stream belongs to. False if the stream is
- * capturing. */
+ * part of a capture that takes no checks. */
 bool nt_inspection_use_stream(nt_inspection *inspection, CUstream handle, CUcontext context);
+
+/* These bracket CUDA calls that need the stream's context to be current. */
+void nt_inspection_enter_context(const nt_inspection *inspection);
+void nt_inspection_leave_context(const nt_inspection *inspection);
 
 /* Scans the inputs. */
 void nt_inspection_before(nt_inspection *inspection);

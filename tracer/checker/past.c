@@ -88,7 +88,7 @@ static bool may_fill(const nt_op *op, const nt_operand *operand)
 static bool is_known(const nt_operand *operand, const nt_buffer *storage)
 {
     nt_view view = nt_operand_view(operand);
-    nt_scan *known = nt_known_scan(storage, &view);
+    nt_scan *known = nt_known_scan(storage, &view, NT_EAGER_WORLD);
     nt_scan_release(known);
     return known != NULL;
 }

@@ -28,6 +28,12 @@ static nt_span span_of(const nt_operand *operand, const nt_view *view)
     return nt_view_bytes(view);
 }
 
+nt_span nt_placement_span(const nt_operand *operand)
+{
+    nt_view view = nt_operand_view(operand);
+    return span_of(operand, &view);
+}
+
 static nt_buffer *buffer_of(const nt_operand *operand, uint64_t address)
 {
     return operand->in_storage ? nt_storage_find(operand->buffer) : nt_buffer_at(address);
@@ -87,7 +93,8 @@ static void enter_buffer(const nt_op *op, nt_operand *operand, nt_buffer *buffer
     }
 }
 
-static void place(nt_op *op, nt_operand *operand, const nt_stream *stream, unsigned *snapshots)
+static void place(nt_op *op, nt_operand *operand, const nt_stream *stream, uint64_t world,
+                  unsigned *snapshots)
 {
     nt_view view = nt_operand_view(operand);
     nt_span span = span_of(operand, &view);
@@ -114,7 +121,7 @@ static void place(nt_op *op, nt_operand *operand, const nt_stream *stream, unsig
     }
     *snapshots += compared;
     if ((operand->access & NT_READ) && !compared && !operand->indirect)
-        operand->before = nt_known_scan(buffer, &view);
+        operand->before = nt_known_scan(buffer, &view, world);
     operand->wants_sample = nt_sample_is_wanted(operand, &view);
     if (operand->wants_sample && operand->before && !operand->before->has_sample) {
         nt_scan_release(operand->before);
@@ -123,7 +130,7 @@ static void place(nt_op *op, nt_operand *operand, const nt_stream *stream, unsig
     operand->inherited = operand->before != NULL;
 }
 
-unsigned nt_placement_begin(nt_op *op, size_t first, const nt_stream *stream)
+unsigned nt_placement_begin(nt_op *op, size_t first, const nt_stream *stream, uint64_t world)
 {
     unsigned snapshots = 0;
     for (size_t i = first; i < op->operands.count; i++) {
@@ -131,7 +138,7 @@ unsigned nt_placement_begin(nt_op *op, size_t first, const nt_stream *stream)
         if (operand->on_host && !operand->in_storage)
             operand->reachable = !wants_scan(operand) || nt_watch_admits(op, operand);
         else
-            place(op, operand, stream, &snapshots);
+            place(op, operand, stream, world, &snapshots);
     }
     return snapshots;
 }
@@ -143,13 +150,13 @@ static nt_buffer *still_in(const nt_operand *operand)
     return buffer && buffer->id == operand->buffer ? buffer : NULL;
 }
 
-static void remember_scan(const nt_operand *operand, nt_scan *scan)
+static void remember_scan(const nt_operand *operand, uint64_t world, nt_scan *scan)
 {
     nt_buffer *buffer = scan && !nt_placement_is_compared(operand) ? still_in(operand) : NULL;
     if (!buffer)
         return;
     nt_view view = nt_operand_view(operand);
-    nt_known_scans_add(buffer, &view, scan);
+    nt_known_scans_add(buffer, &view, world, scan);
 }
 
 static void note_write(const nt_operand *operand)
@@ -171,23 +178,23 @@ static void note_write(const nt_operand *operand)
 }
 
 /* Inputs first, since an output may overwrite one. */
-static void update_known_scans(const nt_op *op)
+static void update_known_scans(const nt_op *op, uint64_t world)
 {
     nt_array_each(operand, &op->operands) {
         if (operand->access == NT_READ && !operand->inherited)
-            remember_scan(operand, operand->before);
+            remember_scan(operand, world, operand->before);
     }
     nt_array_each(operand, &op->operands) {
         if (operand->access & NT_WRITE)
             note_write(operand);
     }
     nt_array_each(operand, &op->operands)
-        remember_scan(operand, operand->after);
+        remember_scan(operand, world, operand->after);
 }
 
-void nt_placement_end(nt_op *op)
+void nt_placement_end(nt_op *op, uint64_t world)
 {
-    update_known_scans(op);
+    update_known_scans(op, world);
     if (op->writes_anywhere || op->why_unchecked || op->raced)
         nt_known_scans_forget_all();
 

@@ -7,10 +7,13 @@
 
 /* Pins the buffers that are to be scanned, and gives inputs the scans already known of them.
  * Does so from operand `first` on, and returns how many will be compared. Needs the lock. */
-unsigned nt_placement_begin(nt_op *op, size_t first, const nt_stream *stream);
+unsigned nt_placement_begin(nt_op *op, size_t first, const nt_stream *stream, uint64_t world);
 
 /* Notes what the op did to its buffers, and unpins them. Needs the lock. */
-void nt_placement_end(nt_op *op);
+void nt_placement_end(nt_op *op, uint64_t world);
+
+/* The memory that a check of the operand needs to be live. */
+nt_span nt_placement_span(const nt_operand *operand);
 
 bool nt_placement_can_scan(const nt_operand *operand);
 

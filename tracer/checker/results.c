@@ -92,7 +92,8 @@ static void release_slot(nt_scan *scan)
 void nt_results_cancel(nt_scan *scan)
 {
     scan->lost = true;
-    release_slot(scan);
+    if (scan->scratch)
+        release_slot(scan);
 }
 
 static bool collect(nt_scan *scan, bool give_up)

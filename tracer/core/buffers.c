@@ -12,6 +12,7 @@ static nt_ranges allocations;
 static nt_ranges device_storages; /* those that lie in an allocation */
 static nt_map storages;
 static _Atomic uint64_t last_id;
+static uint64_t removals;
 
 static nt_buffer *holder_of(const nt_ranges *buffers, uint64_t address)
 {
@@ -37,6 +38,17 @@ nt_buffer *nt_buffer_at(uint64_t address)
     return storage && !has_died(storage) ? storage : holder_of(&allocations, address);
 }
 
+bool nt_buffer_is_live(nt_span span)
+{
+    const nt_buffer *allocation = holder_of(&allocations, span.begin);
+    return allocation && span.end <= allocation->span.end;
+}
+
+uint64_t nt_buffer_removals(void)
+{
+    return removals;
+}
+
 uint64_t nt_buffer_new_id(void)
 {
     return ++last_id;
@@ -55,6 +67,8 @@ static void retire(nt_buffer *buffer)
         nt_ranges_erase(table, buffer->span, keep);
     if (buffer->is_storage)
         nt_map_remove(&storages, buffer->id);
+    else
+        removals++;
     for (nt_buffer *inside;
          !buffer->is_storage && (inside = first_in(&device_storages, buffer->span));)
         retire(inside);

@@ -10,7 +10,8 @@
 
 typedef enum {
     NT_MEMORY_DEVICE,
-    NT_MEMORY_POOLED, /* valid in the order of a stream only */
+    NT_MEMORY_POOLED,   /* valid in the order of a stream only */
+    NT_MEMORY_OF_GRAPH, /* likewise, and allocated anew whenever its graph runs */
     NT_MEMORY_MANAGED,
     NT_MEMORY_PINNED,
     NT_MEMORY_HOST,
@@ -44,6 +45,11 @@ typedef struct nt_buffer {
 /* These need the lock. A result lasts while that is held, or while the buffer is pinned. */
 nt_buffer *nt_buffer_at(uint64_t address);
 nt_buffer *nt_storage_find(uint64_t id);
+
+/* Whether all of the span lies in one allocation. That can cease only when the count below, of
+ * allocations that have ended, goes up. */
+bool nt_buffer_is_live(nt_span span);
+uint64_t nt_buffer_removals(void);
 
 /* Finds the storage, or adds it. NULL if memory ran out. */
 nt_buffer *nt_storage_enter(uint64_t id, nt_span span, bool on_host);

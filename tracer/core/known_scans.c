@@ -14,9 +14,9 @@ typedef struct {
 /* Part of every key, so that raising it forgets all scans at once. */
 static uint64_t epoch;
 
-static uint64_t key_of(const nt_view *view)
+static uint64_t key_of(const nt_view *view, uint64_t world)
 {
-    uint64_t key = nt_hash_pair(epoch, view->address);
+    uint64_t key = nt_hash(nt_hash_pair(epoch, world), view->address);
     key = nt_hash(nt_hash(key, view->format), view->run);
     for (unsigned i = 0; i < view->rank; i++)
         key = nt_hash(nt_hash(key, view->sizes[i]), view->strides[i]);
@@ -30,16 +30,16 @@ static void release(void *value)
     free(known);
 }
 
-nt_scan *nt_known_scan(const nt_buffer *buffer, const nt_view *view)
+nt_scan *nt_known_scan(const nt_buffer *buffer, const nt_view *view, uint64_t world)
 {
     if (buffer->host_writable)
         return NULL;
     const nt_range *range = nt_ranges_at(&buffer->scans, view->address);
     const known_scan *known = range ? range->value : NULL;
-    return known && known->key == key_of(view) ? nt_scan_retain(known->scan) : NULL;
+    return known && known->key == key_of(view, world) ? nt_scan_retain(known->scan) : NULL;
 }
 
-void nt_known_scans_add(nt_buffer *buffer, const nt_view *view, nt_scan *scan)
+void nt_known_scans_add(nt_buffer *buffer, const nt_view *view, uint64_t world, nt_scan *scan)
 {
     if (buffer->host_writable)
         return;
@@ -48,7 +48,7 @@ void nt_known_scans_add(nt_buffer *buffer, const nt_view *view, nt_scan *scan)
     known_scan *known = malloc(sizeof *known);
     if (!known)
         return;
-    *known = (known_scan){key_of(view), nt_scan_retain(scan)};
+    *known = (known_scan){key_of(view, world), nt_scan_retain(scan)};
     nt_ranges_put(&buffer->scans, nt_view_bytes(view), known, release);
 }
 

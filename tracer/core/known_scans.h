@@ -6,10 +6,13 @@
 #include "tracer/core/buffers.h"
 #include "tracer/core/op.h"
 
-/* A new reference to the scan of exactly these elements, or NULL. */
-nt_scan *nt_known_scan(const nt_buffer *buffer, const nt_view *view);
+/* A scan holds only in its own world: that of work which runs at once, or one capture's. */
+#define NT_EAGER_WORLD 0
 
-void nt_known_scans_add(nt_buffer *buffer, const nt_view *view, nt_scan *scan);
+/* A new reference to the scan of exactly these elements, or NULL. */
+nt_scan *nt_known_scan(const nt_buffer *buffer, const nt_view *view, uint64_t world);
+
+void nt_known_scans_add(nt_buffer *buffer, const nt_view *view, uint64_t world, nt_scan *scan);
 
 /* For memory that may have been written. */
 void nt_known_scans_forget(nt_buffer *buffer, nt_span span);

@@ -40,6 +40,8 @@ void nt_call_returned(nt_call *call, int status)
 void nt_call_leave(nt_call *call, int status)
 {
     nt_inspection_close(&call->inspection, status == 0);
+    if (call->finish)
+        call->finish(call, status == 0);
     depth--;
     errno = call->saved_errno;
 }
@@ -68,14 +70,18 @@ nt_op *nt_call_inspect(nt_call *call, nt_source source, const char *name, CUstre
     return call->inspection.op;
 }
 
-void nt_call_unchecked(nt_call *call, nt_source source, CUstream handle, const char *why)
+void nt_call_give_up(nt_call *call, const char *why)
 {
-    nt_op *op = nt_call_inspect(call, source, call->hook->name, handle);
-    if (!op)
-        return;
+    nt_op *op = call->inspection.op;
     nt_op_unchecked(op, why);
     op->writes_anywhere = true;
     /* A value that no other op was seen to write is put down to this operand. */
     nt_op_add(op, &(nt_operand){.arg = "memory", .access = NT_WRITE, .inferred = true});
     nt_inspection_before(&call->inspection);
+}
+
+void nt_call_unchecked(nt_call *call, nt_source source, CUstream handle, const char *why)
+{
+    if (nt_call_inspect(call, source, call->hook->name, handle))
+        nt_call_give_up(call, why);
 }

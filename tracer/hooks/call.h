@@ -6,7 +6,7 @@
 #include "tracer/core/tracer.h"
 #include "tracer/hooks/hook.h"
 
-typedef struct {
+typedef struct nt_call {
     const nt_hook *hook;
     const void *caller; /* the return address */
     void *real;
@@ -16,6 +16,11 @@ typedef struct {
 
     int saved_errno;
     nt_inspection inspection;
+
+    /* A source may set this, to be called last however the real call went, and keep these for it.
+     */
+    void (*finish)(struct nt_call *call, bool succeeded);
+    void *state, *result;
 } nt_call;
 
 /* How the call arrived. An entry point sets this just before it jumps to the hook's body. */
@@ -43,7 +48,9 @@ CUstream nt_call_stream(const nt_call *call, CUstream handle);
 /* Opens the call's inspection, and returns the op to describe. NULL if there is none. */
 nt_op *nt_call_inspect(nt_call *call, nt_source source, const char *name, CUstream handle);
 
-/* Records a call that may write any memory and cannot be looked into. */
+/* Records a call that may write any memory and cannot be looked into. The first is for one whose
+ * inspection is open. */
+void nt_call_give_up(nt_call *call, const char *why);
 void nt_call_unchecked(nt_call *call, nt_source source, CUstream handle, const char *why);
 
 #endif

@@ -14,6 +14,7 @@
 #include "tracer/hooks/lookup.h"
 #include "tracer/sources/blas.h"
 #include "tracer/sources/copy.h"
+#include "tracer/sources/graph.h"
 #include "tracer/sources/launch.h"
 #include "tracer/sources/memory.h"
 #include "tracer/sources/sync.h"

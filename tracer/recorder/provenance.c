@@ -160,25 +160,32 @@ static void note_if_unwritten(nt_carry *carry, const search *wanted)
     carry->unwritten = !wanted->input->in_storage;
 }
 
-/* What a copy brought was never scanned. So a later write through an array of pointers, which was
- * seen to hold this kind, is the likelier source. */
-static bool is_likelier_than_a_copy(const nt_value *unplaced, const search *wanted)
+static bool follows_an_unscanned_copy(const nt_op *op, const search *wanted)
 {
     const nt_value *there = newest_at(wanted->contents, wanted->bad.begin);
-    return unplaced->op && unplaced->operand->format == wanted->input->format && there &&
-           there->op->site->source == NT_SOURCE_COPY && !there->operand->after &&
-           there->op->id < unplaced->op->id;
+    return op && there && there->op->site->source == NT_SOURCE_COPY && !there->operand->after &&
+           there->op->id < op->id;
+}
+
+/* What a copy brought was never scanned. So a later write through an array of pointers, which was
+ * seen to hold this kind, is the likelier source; and so is a graph that was not checked. */
+static void add_likelier_than_a_copy(nt_carry *carry, const search *wanted)
+{
+    const nt_value *unplaced = &wanted->provenance->last_unplaced[wanted->kind];
+    nt_op *wild = wanted->provenance->last_wild;
+    if (follows_an_unscanned_copy(unplaced->op, wanted) &&
+        unplaced->operand->format == wanted->input->format)
+        nt_carry_add_writer(carry, wanted->kind, unplaced->op, unplaced->operand);
+    else if (follows_an_unscanned_copy(wild, wanted) && wild->site->source == NT_SOURCE_GRAPH)
+        nt_carry_add_writer(carry, wanted->kind, wild, NULL);
+    carry->doubtful = carry->writer_count > 0;
 }
 
 /* False if the kind is stale: within what a kernel was taken to read, but not of its tensor. */
 static bool trace_kind(nt_carry *carry, const search *wanted)
 {
     const nt_operand *input = wanted->input;
-    const nt_value *unplaced = &wanted->provenance->last_unplaced[wanted->kind];
-    if (is_likelier_than_a_copy(unplaced, wanted)) {
-        nt_carry_add_writer(carry, wanted->kind, unplaced->op, unplaced->operand);
-        carry->doubtful = true;
-    }
+    add_likelier_than_a_copy(carry, wanted);
     add_holders(carry, wanted, true);
     add_holders(carry, wanted, false);
     if (carry->writer_count)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "tracer/base/clock.h"
+#include "tracer/checker/replay.h"
 #include "tracer/core/lock.h"
 
 #define MAX_BACKLOG       16384
@@ -52,6 +53,9 @@ void nt_queue_push_locked(const nt_event *event)
     } else if (event->kind == NT_EVENT_OP) {
         nt_op_release(event->op);
         nt_queue_count_drop();
+    } else if (event->kind == NT_EVENT_REPLAY) {
+        nt_replay_free(event->replay);
+        nt_queue_count_drop();
     } else if (event->kind == NT_EVENT_REGION) {
         free(event->region);
     }
@@ -86,6 +90,11 @@ bool nt_queue_await_room(void)
             return false;
     }
     return true;
+}
+
+bool nt_queue_await_progress(void)
+{
+    return backlog() && await_progress(false);
 }
 
 void nt_queue_await_empty(void)

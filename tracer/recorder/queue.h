@@ -23,11 +23,14 @@ typedef struct {
         NT_EVENT_REGION, /* brings its memory */
         NT_EVENT_DEATH,
         NT_EVENT_PAUSE,
+        NT_EVENT_CAPTURE, /* a graph has been captured */
+        NT_EVENT_REPLAY,  /* brings its memory */
         NT_EVENT_CLOSE_FILE,
         NT_EVENT_BEGIN_FILE, /* brings its memory */
     } kind;
     union {
         nt_op *op;
+        struct nt_replay *replay;
         nt_step_mark step;
         struct {
             const char *name;
@@ -55,6 +58,10 @@ void nt_queue_push_locked(const nt_event *event);
 /* False if another op must be dropped. It waits for a recorder that is busy, but not for one that
  * is stalled, and never for the GPU. */
 bool nt_queue_await_room(void);
+
+/* Waits, as that does, for the recorder to finish with one event. False if it did not. */
+bool nt_queue_await_progress(void);
+
 void nt_queue_count_drop(void);
 
 /* Waits until all that is queued has been recorded, or nothing has moved for a while. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tracer/checker/replay.h"
 #include "tracer/checker/results.h"
 
 void nt_recording_begin(nt_recording *recording, const nt_settings *settings)
@@ -27,6 +28,23 @@ static void record_op(nt_recording *recording, nt_op *op)
     nt_positions_follow(&recording->positions, &recording->file, op);
     nt_triggers_consider(recording, op);
     nt_provenance_apply(&recording->provenance, op);
+}
+
+static void record_replayed(nt_recording *recording, nt_op *op)
+{
+    if (op)
+        record_op(recording, op);
+    else
+        nt_queue_count_drop();
+    nt_op_release(op);
+}
+
+static void record_replay(nt_recording *recording, const nt_replay *replay)
+{
+    nt_graph_steps_note_replay(&recording->graph_steps, &recording->steps, replay->capture->id);
+    record_replayed(recording, nt_op_new(replay->site));
+    nt_array_each(pattern, &replay->capture->ops)
+        record_replayed(recording, nt_replay_op(replay, *pattern));
 }
 
 static void record_device(nt_file *file, const nt_device *device)
@@ -77,7 +95,18 @@ bool nt_recording_take(nt_recording *recording, const nt_event *event, bool give
             record_op(recording, event->op);
         nt_op_release(event->op);
         break;
+    case NT_EVENT_REPLAY:
+        if (!nt_replay_collect(event->replay, give_up))
+            return false;
+        record_replay(recording, event->replay);
+        nt_replay_free(event->replay);
+        break;
+    case NT_EVENT_CAPTURE:
+        nt_graph_steps_note_capture(&recording->graph_steps, &recording->steps);
+        break;
     case NT_EVENT_STEP:
+        if (nt_graph_steps_absorb(&recording->graph_steps, &recording->steps, &event->step))
+            break;
         nt_steps_mark(&recording->steps, &event->step);
         break;
     case NT_EVENT_FACT:

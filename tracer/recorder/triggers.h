@@ -3,6 +3,7 @@
 #define NT_TRIGGERS_H
 
 #include "tracer/recorder/coverage.h"
+#include "tracer/recorder/graph_steps.h"
 #include "tracer/recorder/lineage.h"
 #include "tracer/recorder/positions.h"
 #include "tracer/recorder/provenance.h"
@@ -15,6 +16,7 @@ typedef struct {
     nt_file file;
     nt_history history;
     nt_steps steps;
+    nt_graph_steps graph_steps;
     nt_provenance provenance;
     nt_coverage coverage;
     nt_hops hops;

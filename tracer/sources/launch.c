@@ -108,8 +108,8 @@ static nt_format stated_format(const pointer *word)
 static bool may_guess(const pointer *word, nt_region region, CUstream stream)
 {
     const nt_buffer *buffer = word->buffer;
-    return nt_format_is_float(region.format) &&
-           (buffer->memory != NT_MEMORY_POOLED || buffer->stream == stream);
+    bool is_ordered = buffer->memory == NT_MEMORY_POOLED || buffer->memory == NT_MEMORY_OF_GRAPH;
+    return nt_format_is_float(region.format) && (!is_ordered || buffer->stream == stream);
 }
 
 static nt_operand infer_operand(const pointer *word, CUstream stream)

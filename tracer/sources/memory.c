@@ -16,11 +16,17 @@ void nt_allocated(uint64_t address, size_t size, nt_memory memory)
 
 void nt_allocated_in_stream(const nt_call *call, uint64_t address, size_t size, CUstream stream)
 {
-    /* What is allocated in a capture is not there until its graph runs. */
+    if (!nt_driver_load())
+        return;
     stream = nt_call_stream(call, stream);
-    if (nt_driver_load() && !nt_stream_is_capturing(stream))
-        nt_buffer_add((nt_span){address, address + size}, NT_MEMORY_POOLED,
-                      nt_stream_context(stream), stream);
+    CUcontext context = NULL;
+    bool capturing = nt_stream_is_capturing(stream);
+    if (capturing)
+        nt_driver.cuCtxGetCurrent(&context);
+    else
+        context = nt_stream_context(stream);
+    nt_buffer_add((nt_span){address, address + size},
+                  capturing ? NT_MEMORY_OF_GRAPH : NT_MEMORY_POOLED, context, stream);
 }
 
 void nt_context_ending(void)

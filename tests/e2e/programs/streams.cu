@@ -1,4 +1,4 @@
-// Threads, streams and graphs.
+// Threads and streams.
 #include <thread>
 
 #include "tests/e2e/programs/matrix.h"
@@ -99,49 +99,4 @@ SCENARIO(many_streams)
     for (int i = count; i-- > 0;)
         square<<<1, N, 0, new_stream()>>>(in, outs + i * N);
     MUST(cudaDeviceSynchronize());
-}
-
-template <typename Work> static cudaGraphExec_t capture(cudaStream_t stream, Work work)
-{
-    cudaGraph_t graph;
-    cudaGraphExec_t executable;
-    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    work();
-    MUST(cudaStreamEndCapture(stream, &graph));
-    MUST(cudaGraphInstantiate(&executable, graph, 0));
-    return executable;
-}
-
-// The fault lies outside the graph. The tracer meets a new stream while the capture is open.
-SCENARIO(beside_a_graph)
-{
-    cudaStream_t stream = new_stream(), other = new_stream();
-    cublasHandle_t handle = new_handle();
-    float *sums = on_device(spiked<float>(3)), two = 2;
-    half *in = on_device(spiked()), *out = allocate<half>(N);
-    MUST(cublasSetStream(handle, stream));
-    cudaGraphExec_t graph = capture(stream, [&] {
-        scale<<<1, N, 0, stream>>>(sums, sums, 0.25F);
-        GUILTY(square<<<1, N, 0, other>>>(in, out));
-        MUST(cublasSscal(handle, N, &two, sums, 1));
-        MUST(cudaMemsetAsync(sums, 0, sizeof(float), stream));
-    });
-    for (int i = 0; i < 3; i++)
-        MUST(cudaGraphLaunch(graph, stream));
-    MUST(cudaDeviceSynchronize());
-    scale<<<1, N>>>(sums, sums, 2.0F);
-    read_back(sums, N);
-    read_back(out, N);
-}
-
-SCENARIO(inside_a_graph)
-{
-    cudaStream_t stream = new_stream();
-    half *in = on_device(spiked()), *middle = allocate<half>(N), *out = allocate<half>(N);
-    scale<<<1, N, 0, stream>>>(in, middle, 1.0F);
-    cudaGraphExec_t graph = capture(stream, [&] { square<<<1, N, 0, stream>>>(in, middle); });
-    GUILTY(MUST(cudaGraphLaunch(graph, stream)));
-    scale<<<1, N, 0, stream>>>(middle, out, 0.5F);
-    MUST(cudaDeviceSynchronize());
-    read_back(out, N);
 }

@@ -66,11 +66,11 @@
     PLAIN(EventElapsedTime, 2000)                                                                  \
     PLAIN(GraphInstantiateWithFlags, 11040)                                                        \
     PLAIN(GraphExecUpdate, 12000)                                                                  \
-    PLAIN(GraphCreate, 10000) \
-    PLAIN(GraphClone, 10000) \
-    PLAIN(GraphAddKernelNode, 12000) \
-    PLAIN(GraphKernelNodeSetParams, 12000) \
-    PLAIN(GraphExecKernelNodeSetParams, 12000) \
+    PLAIN(GraphCreate, 10000)                                                                      \
+    PLAIN(GraphClone, 10000)                                                                       \
+    PLAIN(GraphAddKernelNode, 12000)                                                               \
+    PLAIN(GraphKernelNodeSetParams, 12000)                                                         \
+    PLAIN(GraphExecKernelNodeSetParams, 12000)                                                     \
     PLAIN(GraphGetNodes, 10000)                                                                    \
     PLAIN(GraphDestroy, 10000)                                                                     \
     PLAIN(GraphExecDestroy, 10000)                                                                 \
@@ -112,7 +112,7 @@
     STREAM(StreamEndCapture, 10000)                                                                \
     STREAM(StreamIsCapturing, 10000)                                                               \
     STREAM(StreamGetCaptureInfo, 12030)                                                            \
-    STREAM(StreamUpdateCaptureDependencies, 12030) \
+    STREAM(StreamUpdateCaptureDependencies, 12030)                                                 \
     STREAM(EventRecord, 2000)                                                                      \
     STREAM(EventRecordWithFlags, 11010)
 

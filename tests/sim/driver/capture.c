@@ -6,7 +6,7 @@
 
 typedef struct capture {
     uint64_t id;
-    CUgraph graph; /* NULL once ended */
+    CUgraph graph;   /* NULL once ended */
     CUstream *lanes; /* the first began it */
     size_t lane_count;
     CUstreamCaptureMode mode;
@@ -87,8 +87,9 @@ static CUresult check_complete(const capture *ended)
             CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD);
     REQUIRE(!ended->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
     for (size_t lane = 1; lane < ended->lane_count; lane++)
-        REQUIRE(graph_orders(ended->graph, ended->lanes[lane]->last_nodes, ended->lanes[0]->last_nodes),
-                CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
+        REQUIRE(
+            graph_orders(ended->graph, ended->lanes[lane]->last_nodes, ended->lanes[0]->last_nodes),
+            CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
     return CUDA_SUCCESS;
 }
 

@@ -116,7 +116,8 @@ static CUresult pack(uint8_t *parameters, const ptx_signature *signature, void *
     return CUDA_SUCCESS;
 }
 
-CUresult launch_prepare(work **result, const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra)
+CUresult launch_prepare(work **result, const CUlaunchConfig *config, CUfunction function,
+                        void **arguments, void **extra)
 {
     ptx_launch shape = {
         .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},

@@ -14,7 +14,7 @@ struct CUstream_st {
     int priority;
     queue queue;
     struct capture *capture; /* the open capture that it is part of */
-    node_list last_nodes; /* which its next node in that capture will depend on */
+    node_list last_nodes;    /* which its next node in that capture will depend on */
 };
 
 struct CUevent_st {
@@ -25,7 +25,7 @@ struct CUevent_st {
     mark recorded;
     uint64_t reached_ns;
     struct capture *capture; /* set if the last record was captured */
-    node_list last_nodes; /* where in that capture */
+    node_list last_nodes;    /* where in that capture */
 };
 
 /* The files of twins/ are compiled twice. The second time, cuda.h renames their functions to the

@@ -33,7 +33,8 @@ FORWARD(cudaStreamGetCaptureInfo(cudaStream_t stream, enum cudaStreamCaptureStat
 FORWARD(cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t *nodes,
                                             const cudaGraphEdgeData *edges, size_t count,
                                             unsigned flags),
-        StreamUpdateCaptureDependencies(stream, nodes, (const CUgraphEdgeData *)edges, count, flags))
+        StreamUpdateCaptureDependencies(stream, nodes, (const CUgraphEdgeData *)edges, count,
+                                        flags))
 #else
 FORWARD(cudaStreamGetCaptureInfo(cudaStream_t stream, enum cudaStreamCaptureStatus *status,
                                  unsigned long long *id, cudaGraph_t *graph,
