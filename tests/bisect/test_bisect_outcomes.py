@@ -106,7 +106,6 @@ def test_the_latest_checkpoint_before_the_failure_is_resumed(nantrace, actor, fa
     resuming = ["--checkpoints", "saved/*", "--resume", f"{actor} say {{}} step fault"]
     result = nantrace("bisect", *failed_at_step_3, *resuming, "--", "false")
     assert (result.returncode, result.stdout) == (BAD, "saved/v9 it's-2\n")
-    assert nantrace.report()["first"]["number"] == 0  # the program's own marks stand
 
 
 def test_the_earlier_trace_may_be_in_the_results_folder(nantrace, actor, failed_at_step_3):

@@ -19,10 +19,11 @@ def await_recorder(step):
         time.sleep(0.01)
 
 
-def train(is_faulty, scaled=False):
+def train(is_faulty, scale=None):
     model = Tagger()
     optimizer = torch.optim.Adam(model.parameters())
-    scaler = torch.amp.GradScaler("cpu", init_scale=2.0**17, growth_interval=2, enabled=scaled)
+    scaled = scale is not None
+    scaler = torch.amp.GradScaler("cpu", init_scale=scale or 1, growth_interval=2, enabled=scaled)
     plant(model.body[2], "forward", lambda: is_faulty(step))
     for step, words in enumerate(batches(STEPS)):
         optimizer.zero_grad()
@@ -42,7 +43,7 @@ def healthy():
 
 
 def healthy_with_skips():
-    train(lambda step: False, scaled=True)
+    train(lambda step: False, scale=2.0**17)
 
 
 def once():
@@ -51,7 +52,7 @@ def once():
 
 def recurring():
     """The scaler skips the faulty steps, so the weights stay sound."""
-    train(lambda step: step in (FAULT_STEP, FAULT_STEP + 5), scaled=True)
+    train(lambda step: step in (FAULT_STEP, FAULT_STEP + 5), scale=16.0)
 
 
 def inside_the_window():
