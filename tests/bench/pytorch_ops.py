@@ -3,8 +3,8 @@
 Usage: pytorch_ops.py NANTRACE [--device cuda] [--rehearse]
 
 Two copies of this program, one traced, take turns at each workload. A figure is the median of the
-rounds' ratios of wall time, so the recorder's thread counts only where it holds the program up;
-its CPU time is given apart.
+rounds' ratios. On the CPU that is of CPU time, which other work on the machine disturbs least: the
+whole process's, and that of the program's thread, which is the delay if the recorder has a core.
 """
 
 import argparse
@@ -19,6 +19,10 @@ import torch
 from torch import nn
 
 ROUNDS = 21
+CLOCKS = {
+    "cpu": {"process CPU": time.process_time, "thread CPU": time.thread_time},
+    "cuda": {"wall": time.perf_counter},
+}
 
 
 def tiny_adds(device):
@@ -57,13 +61,14 @@ def serve(name, device):
     torch.set_num_threads(1)
     run = WORKLOADS[name](device)
     for _ in sys.stdin:
-        wall, cpu = time.perf_counter(), time.process_time()
+        starts = {label: clock() for label, clock in CLOCKS[device].items()}
         run()
         if device == "cuda":
             torch.cuda.synchronize()
-        wall = time.perf_counter() - wall
-        time.sleep(0.03)  # for the recorder to catch up
-        print(json.dumps({"wall": wall, "cpu": time.process_time() - cpu}), flush=True)
+        else:
+            time.sleep(0.1)  # for the recorder to catch up
+        times = {label: clock() - starts[label] for label, clock in CLOCKS[device].items()}
+        print(json.dumps(times), flush=True)
 
 
 def take_turn(worker):
@@ -89,15 +94,14 @@ def measure(name, options, trace):
     return pairs[warm_up:], coverage["ops"] / len(pairs)
 
 
-def describe(pairs, ops):
-    ratios = [traced["wall"] / plain["wall"] for plain, traced in pairs]
+def describe(times, ops):
+    ratios = [traced / plain for plain, traced in times]
     low, *_, high = statistics.quantiles(ratios, n=10)
-    cpu_ratio = statistics.median(traced["cpu"] / plain["cpu"] for plain, traced in pairs)
-    added = statistics.median(traced["wall"] - plain["wall"] for plain, traced in pairs)
-    untraced = statistics.median(plain["wall"] for plain, _ in pairs)
+    added = statistics.median(traced - plain for plain, traced in times)
+    untraced = statistics.median(plain for plain, _ in times)
     return (
         f"{statistics.median(ratios):.2f}x ({low:.2f} to {high:.2f}) of {untraced * 1e3:.0f} ms; "
-        f"{added / ops * 1e6:.1f} us added to each of {ops:.0f} ops; CPU time {cpu_ratio:.2f}x"
+        f"{added / ops * 1e6:.1f} us added to each op"
     )
 
 
@@ -115,7 +119,10 @@ def main():
     for name in list(WORKLOADS)[1:2] if options.rehearse else WORKLOADS:
         with tempfile.TemporaryDirectory() as trace:
             pairs, ops = measure(name, options, trace)
-        print(f"  {name}: {'rehearsed' if options.rehearse else describe(pairs, ops)}", flush=True)
+        print(f"  {name}: {'rehearsed' if options.rehearse else f'{ops:.0f} ops'}", flush=True)
+        for label in [] if options.rehearse else CLOCKS[options.device]:
+            times = [(plain[label], traced[label]) for plain, traced in pairs]
+            print(f"    {label}: {describe(times, ops)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -96,6 +96,17 @@ def test_a_triton_launch_is_exact(traced):
 
 @LONG
 @CUDA
+def test_a_triton_kernel_inside_a_compiled_function_is_exact(traced, caches):
+    run = traced("cuda", "with_triton.square", 300.0, True, **caches)
+    first = run.fault()
+    assert first["op"].startswith("square_kernel")
+    assert line_of(first["source"]).startswith("square_kernel[(1,)](")
+    accesses = [operand["access"] for operand in run.op(first["op"])["operands"]]
+    assert accesses == ["read", "read", "update", "write"]
+
+
+@LONG
+@CUDA
 def test_an_autotuners_trials_are_no_ops(traced, real_gpu):
     run = traced("cuda", "with_triton.autotune")
     run.assert_clean()

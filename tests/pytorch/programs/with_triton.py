@@ -2,6 +2,7 @@
 
 import nantrace
 import torch
+import torch._inductor.config
 import triton
 import triton.language as tl
 
@@ -22,13 +23,19 @@ def square_kernel(source, order, total, target, factor, size: tl.constexpr):
     tl.atomic_add(total, 1.0)
 
 
-def square(device, factor):
-    nantrace.step(0)
-    source = torch.linspace(0, 1, 2 * SIZE, device=device)[SIZE:]
-    order, total = torch.arange(SIZE, device=device), torch.zeros(1, device=device)
-    target = torch.empty(8, 8, dtype=torch.float16, device=device)
+def squares_of(source, factor):
+    order, total = torch.arange(SIZE, device=source.device), source.new_zeros(1)
+    target = source.new_empty(8, 8, dtype=torch.float16)
     square_kernel[(1,)](source, order, total, target, factor, SIZE)
-    return repr(target.float().mean().item())
+    return target
+
+
+def square(device, factor, is_compiled=False):
+    nantrace.step(0)
+    torch._inductor.config.compile_threads = 1
+    function = torch.compile(squares_of, fullgraph=True) if is_compiled else squares_of
+    source = torch.linspace(0, 1, 2 * SIZE, device=device)[SIZE:]
+    return repr(function(source, factor).float().mean().item())
 
 
 def time_once(call, quantiles):
