@@ -3,6 +3,7 @@
 #include "reports/html/data.h"
 #include "reports/render/phrases.h"
 #include "reports/symbols/callers.h"
+#include "reports/warnings/warnings.h"
 
 #define MOST_FINDINGS 30
 #define MOST_INPUTS   6
@@ -77,6 +78,8 @@ static void push_operand(cJSON *list, const nt_origin *origin, const nt_operand 
              written ? operand->wrote : ~operand->stale);
 
     nt_use writer = written ? use : nt_writer_of(use);
+    nt_put_text(json, "writer",
+                writer.op && !written ? nt_say_site_in_module(writer.op->site).text : NULL);
     nt_kinds telling = written ? operand->born | NT_KIND(origin->kind) : ~NT_KIND(NT_NEG_INF);
     cJSON_AddItemToObject(json, "points",
                           writer.op ? points_of(writer, telling) : cJSON_CreateArray());
@@ -125,7 +128,22 @@ static void put_chain(nt_html_data *data, cJSON *json, const nt_finding *finding
         cJSON_AddBoolToObject(item, "unchecked", hop->op->coverage == NT_UNCHECKED);
         left_out = 0;
     }
+    const nt_way *symptom = finding->symptom;
+    cJSON_AddBoolToObject(json, "last_hop_only_reads",
+                          symptom && (!symptom->operand->wrote || symptom->what == NT_READ_BACK));
     cJSON_AddBoolToObject(json, "chain_broken", finding->chain_broken);
+}
+
+/* The limit that positions pass is far below their format's greatest value. */
+static void put_positions_limit(cJSON *json, const nt_op *op)
+{
+    for (size_t i = 0; i < op->process->rounding.positions.count; i++) {
+        const nt_positions_use *use = &op->process->rounding.positions.items[i];
+        if (use->op == op) {
+            cJSON_AddNumberToObject(json, "distinct_up_to", nt_last_distinct_position(use));
+            return;
+        }
+    }
 }
 
 cJSON *nt_html_findings(nt_html_data *data)
@@ -142,6 +160,8 @@ cJSON *nt_html_findings(nt_html_data *data)
         put_sources(json, origin->op->site);
         put_operands(json, origin);
         put_chain(data, json, finding);
+        if (finding->diagnosis.cause == NT_PRECISION_LOSS)
+            put_positions_limit(json, origin->op);
     }
     return list;
 }

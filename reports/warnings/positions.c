@@ -8,8 +8,7 @@ static double epsilon_of(nt_format format)
     return nt_format_min_subnormal(format) / nt_format_min_normal(format);
 }
 
-/* Past this power of two, the format's values lie further apart than the positions do. */
-static double last_distinct(const nt_positions_use *use)
+double nt_last_distinct_position(const nt_positions_use *use)
 {
     return ldexp(2, ilogb(use->spacing)) / epsilon_of(use->output->format);
 }
@@ -32,7 +31,7 @@ static nt_diagnosis diagnose(const nt_positions_use *use)
         .deed = nt_say("made positions collide in %s", format),
         .evidence = nt_say("%s tells them apart only up to %s, and they reach %s, where %s share "
                            "one value; %s then computes with them",
-                           format, nt_say_number(last_distinct(use)).text,
+                           format, nt_say_number(nt_last_distinct_position(use)).text,
                            nt_say_number(reach).text, nt_say_number(round(gap / use->spacing)).text,
                            nt_say_site(use->reader->site).text),
         .remedy = nt_say("%s, and cast only what is computed from them, such as the sines",
@@ -45,7 +44,8 @@ void nt_warn_of_colliding_positions(nt_findings *findings, const nt_process *pro
 {
     for (size_t i = 0; i < process->rounding.positions.count; i++) {
         const nt_positions_use *use = &process->rounding.positions.items[i];
-        if (!nt_format_is_float(use->output->format) || reach_of(use) <= last_distinct(use) ||
+        if (!nt_format_is_float(use->output->format) ||
+            reach_of(use) <= nt_last_distinct_position(use) ||
             nt_is_accounted_for(findings, use->op))
             continue;
         nt_diagnosis diagnosis = diagnose(use);

@@ -40,4 +40,7 @@ nt_phrase nt_say_share_lost(const nt_pool *pool); /* 97% */
 void nt_warn_of_pool(nt_findings *findings, const nt_pool *pool, int weight,
                      const nt_diagnosis *diagnosis);
 
+/* Past this power of two, the format's values lie further apart than the positions do. */
+double nt_last_distinct_position(const nt_positions_use *use);
+
 #endif

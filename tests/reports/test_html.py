@@ -57,8 +57,11 @@ def test_the_answer_comes_first_with_its_source_and_its_chain(run, show, report)
     assert f"at step {finding['step']}" in page.locator(".banner").text_content()
     assert page.locator(".source mark").text_content() == "▶ 3    x = x + y"
     assert "def forward" in page.locator(".source").text_content()
-    assert {finding["evidence"], finding["remedy"]} < set(page.locator("dd").all_text_contents())
+    for clause in [finding["evidence"], *finding["remedy"].split("; ")]:
+        assert clause in page.locator("#answer dl").first.text_content()
     assert page.locator(".chain strong").all_text_contents() == ["aten::add", "softmax", "the loss"]
+
+    assert page.locator(".chain .passed").text_content() in finding["lines"]["then"]
 
     page.get_by_text("Every op on the way").press("Enter")
     page.locator(".chain table").wait_for()
@@ -130,7 +133,7 @@ def test_a_steps_ops_are_searched_and_paged(program, save, show):
     page.get_by_label("Only with NaN or Inf").uncheck()
     page.get_by_label("Step", exact=True).select_option("0")
     page.get_by_role("button", name="Later").click()
-    assert status.text_content() == "26 to 40 of 40 ops"
+    assert status.text_content() == "16 to 30 of 40 ops"
     page.get_by_label("Search").fill("layers.37")
     assert ops.locator("td").first.text_content() == "38"
     assert ops.count() == 1
@@ -186,7 +189,7 @@ def test_coverage_and_a_warning(trace, save, show, report):
     assert counts == [
         str(coverage[level]) for level in ("exact", "inferred", "unchecked", "dropped")
     ]
-    assert "1 × flash" in page.locator("#coverage").text_content()
+    assert "1 x flash" in page.locator("#coverage").text_content()
     assert page.locator(".banner .verdict").text_content() == "! warning"
 
 
@@ -223,4 +226,4 @@ def test_ten_thousand_sites_make_a_small_page_that_keeps_the_peak(trace, folder,
     assert sorted(plotted(figure(page, "By step: max |x| in model.layers.43")))[-2:] == logs(
         40000, FP16_MAX
     )
-    assert page.locator("#ops output").text_content() == "1 to 25 of 10,000 ops"
+    assert page.locator("#ops output").text_content() == "1 to 15 of 10,000 ops"

@@ -23,7 +23,8 @@ function sayWhen(finding) {
   return several ? `${when}, rank ${finding.rank} (${finding.host}, pid ${finding.pid})` : when;
 }
 
-function sourceOf({ place, first, line, lines }) {
+function sourceOf({ place, first, line, lines: allLines }) {
+  const lines = allLines.slice(0, allLines.findLastIndex((text) => text.trim()) + 1);
   const indents = lines.filter((text) => text.trim()).map((text) => text.search(/\S/));
   const rows = lines.map((text, index) => {
     const number = first + index;
@@ -42,26 +43,39 @@ function sourceOf({ place, first, line, lines }) {
   );
 }
 
+// A sentence of several clauses is quicker to take in as a list.
+function clausesOf(sentence) {
+  const clauses = sentence.split("; ");
+  return clauses.length > 1 ? html("ul", {}, clauses.map((each) => html("li", {}, each))) : sentence;
+}
+
+function linesOf(finding) {
+  const spikes = report.spikes.filter(({ step, rank }) => step === finding.step && rank === finding.rank);
+  return [...Object.entries(finding.lines), ...spikes.map(({ summary }) => ["spike", summary])];
+}
+
 function findingBody(finding) {
-  const lines = Object.entries(finding.lines);
-  const leading = lines.filter(([label]) => LEADING_LINES.includes(label));
+  const lines = linesOf(finding);
+  const leading = lines
+    .filter(([label]) => LEADING_LINES.includes(label))
+    .map(([label, sentence]) => [label, label === "raised" ? sentence : clausesOf(sentence)]);
   const [telling, ...otherCharts] = magnitudeCharts(finding);
   const chain = chainOf(finding);
   const drawn = telling ? DRAWN_LINES : chain ? ["then"] : [];
   const rest = lines.filter(([label]) => ![...LEADING_LINES, ...drawn].includes(label));
-  const operands = operandTable(finding);
+  const operands = operandsFigure(finding);
   return [
     html(
       "div",
       { class: "columns" },
-      html("div", { class: "leading" }, finding.sources.map(sourceOf), labelled(leading)),
+      html("div", {}, finding.sources.map(sourceOf), labelled(leading)),
       telling ?? operands,
     ),
     chain,
     html(
       "div",
       { class: "columns" },
-      telling && html("div", {}, operands),
+      telling && operands,
       otherCharts,
       html("div", {}, labelled(rest)),
     ),
@@ -83,7 +97,8 @@ function answerWithoutFinding() {
   const { why, remedy } = report.unobserved ?? {};
   const reasons = why ? [["why", why], ["try", remedy]] : [];
   const gaps = report.incomplete.map((gap) => ["incomplete", gap]);
-  const checked = `${sayCounted(report.coverage.ops, "op")} in ${sayCounted(report.steps.count, "step")}`;
+  const { coverage, steps } = report;
+  const checked = `${sayCounted(coverage.ops, "op")} in ${sayCounted(steps.count, "step")}`;
   return [
     banner(report.verdict, checked, headline[0].toUpperCase() + headline.slice(1)),
     labelled([...reasons, ...gaps]),
@@ -97,5 +112,7 @@ function answerSection() {
         findingBody(firstFinding),
       ]
     : answerWithoutFinding();
-  return html("section", { id: "answer" }, answer);
+  const { count } = report.suppressed;
+  const suppressed = count > 0 && remark(`Suppressed: ${sayCounted(count, "finding")}, listed under Coverage.`);
+  return html("section", { id: "answer" }, answer, suppressed);
 }

@@ -43,12 +43,15 @@ function middleLinks(finding) {
   };
   let before = { rank: finding.rank, kinds: finding.origin_kinds };
   for (const hop of finding.chain) {
-    const ends = hop === finding.chain.at(-1) && !finding.symptom;
-    const news = newsOf(hop, before) || (ends && "last seen in");
-    passed += hop.left_out + (news ? 0 : 1);
+    const isLast = hop === finding.chain.at(-1);
+    passed += hop.left_out;
+    if (isLast && finding.last_hop_only_reads) break;
+    const news = newsOf(hop, before) || (isLast && !finding.symptom && "last seen in");
     if (news) {
       countPassed();
       links.push(siteLink("", news, sites[hop.site], hop.kinds));
+    } else {
+      passed++;
     }
     before = hop;
   }

@@ -7,10 +7,10 @@ const CHART = { width: 600, height: 270, left: 54, right: 584, band: 16, top: 40
 const MOST_DOTS = 80;
 const MOST_LABEL_LENGTH = 16;
 
-function verticalScale(points, { formats = [], linear }) {
+function verticalScale(points, { formats = [], ownLimits, linear }) {
   const values = points.map(({ y }) => y).filter((y) => y !== null && (linear || y > 0));
   const hasZeros = !linear && points.some(({ y }) => y === 0);
-  const limits = limitsOf(formats, extentOf(values));
+  const limits = ownLimits ?? limitsOf(formats, extentOf(values));
   const extent = extentOf([...values, ...limits.filter(({ near }) => near).map(({ value }) => value)]);
   const coordinates = [CHART.bottom - (hasZeros ? 22 : 0), CHART.top];
   const scale = (linear ? linearScale : logScale)(extent, coordinates);
@@ -91,6 +91,14 @@ function drawLine({ points }, index, across, up) {
   );
 }
 
+function drawValues({ points }, across, up) {
+  const finite = points.filter(({ y }) => y !== null);
+  return finite.map(({ x, y }) => {
+    const place = { x: across.at(x) + 9, y: Math.min(up.at(y) + 14, CHART.bottom + 3) };
+    return svg("text", { class: "value", ...place }, sayNumber(y));
+  });
+}
+
 function legendOf(lines, limits) {
   const sample = (index) =>
     svg(
@@ -146,9 +154,10 @@ function addCursor(plot, readout, { lines, pick }, across) {
 }
 
 // Options: `title`, `xLabel`, `lines` (each with `label` and `points`; the first leads), and
-// optionally `formats`, `linear`, `categories` that name each x, `origin`, and `pick`.
+// optionally `formats` or `ownLimits`, `linear`, `categories` that name each x, `origin`,
+// `showValues` and `pick`.
 function lineChart(options) {
-  const { title, xLabel, lines, origin } = options;
+  const { title, xLabel, lines, origin, showValues } = options;
   const points = lines.flatMap((line) => line.points);
   const caption = html("figcaption", {}, title);
   if (!lines[0].points.length) return html("figure", {}, caption, remark("Nothing was recorded."));
@@ -169,6 +178,7 @@ function lineChart(options) {
     origin && drawOrigin(origin, across),
     lines.map((line, index) => drawLine(line, index, across, up)).reverse(),
     drawLimits(up),
+    showValues && drawValues(lines[0], across, up),
   );
   const readout = html("output", {});
   addCursor(plot, readout, options, across);

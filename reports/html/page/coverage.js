@@ -12,14 +12,14 @@ function sayLine(source) {
 }
 
 function headroomSection() {
-  const rows = (report.headroom?.tightest ?? []).map((place) => [
+  const rows = report.headroom.tightest.map((place) => [
     html("strong", {}, `${place.bits?.toFixed(1)} bits of ${place.format}`),
     `${sayNumber(place.magnitude)} at step ${place.step}`,
     place.op,
     place.module,
     sayLine(place.source),
   ]);
-  const forecasts = (report.forecasts ?? []).map(({ step, summary }) => [
+  const forecasts = report.forecasts.map(({ step, summary }) => [
     "forecast",
     `at step ${step}: ${summary}`,
   ]);
@@ -44,12 +44,12 @@ function listed(label, texts) {
 }
 
 function coverageSection(textReport) {
-  const unchecked = report.coverage.unchecked_ops.map(({ op, count }) => `${sayCount(count)} × ${op}`);
+  const unchecked = report.coverage.unchecked_ops.map(({ op, count }) => `${sayCount(count)} x ${op}`);
   const entries = [
     ...listed("unchecked", unchecked),
     ...listed("incomplete", report.incomplete),
     ...listed("not at fault", report.notes.map(({ summary }) => summary)),
-    ...listed("suppressed", (report.suppressed?.findings ?? []).map(({ summary }) => summary)),
+    ...listed("suppressed", report.suppressed.findings.map(({ summary }) => summary)),
   ];
   return section(
     "coverage",

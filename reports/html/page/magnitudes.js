@@ -1,7 +1,7 @@
 // The charts of a finding: how its op's output grew from layer to layer, or from step to step.
 
 const MOST_INPUT_LINES = 2;
-const STEPS_BEFORE = 40;
+const POINTS_BEFORE = 16;
 
 // An output that was not finite is drawn in the band, whatever the rest of it was.
 function pointOfHistory([first, last, magnitude, kinds]) {
@@ -10,8 +10,15 @@ function pointOfHistory([first, last, magnitude, kinds]) {
 }
 
 function historyLine(operand, [from, to]) {
-  const points = operand.points.map(pointOfHistory).filter(({ x }) => x >= from && x <= to);
+  const points = operand.points
+    .filter(([first, last]) => last >= from && first <= to)
+    .map(pointOfHistory);
   return { label: `${operand.written ? "out" : "in"}: ${operand.label}`, points };
+}
+
+function positionsLimits({ distinct_up_to: value, format }) {
+  const label = `${format} tells positions apart only up to ${value}`;
+  return value && [{ value, label, near: true, upper: true }];
 }
 
 function stepsChart(finding, output, steps) {
@@ -20,20 +27,23 @@ function stepsChart(finding, output, steps) {
     title: `max |${output.label}| of ${finding.site.op}, step by step`,
     xLabel: "step",
     formats: [output.format],
+    ownLimits: positionsLimits(finding),
     origin: { x: finding.step, label: `${finding.severity} at step ${finding.step}` },
     lines: [output, ...inputs.slice(0, MOST_INPUT_LINES)].map((each) => historyLine(each, steps)),
   });
 }
 
 function runUpChart(finding, output) {
-  const spans = [
-    [[finding.step - STEPS_BEFORE, finding.step], "just before"],
+  const earlier = output.points.filter(([, last]) => last < finding.step);
+  const runUp = [(earlier.at(-POINTS_BEFORE) ?? earlier[0])[0], finding.step];
+  const options = [
+    [runUp, "the run-up"],
     [[0, Infinity], "the whole run"],
   ];
   const holder = html("div", {});
   const show = (steps) => holder.replaceChildren(stepsChart(finding, output, steps));
-  show(spans[0][0]);
-  return html("div", { class: "zoomable" }, choice("Steps", spans, spans[0][0], show), holder);
+  show(runUp);
+  return html("div", { class: "zoomable" }, holder, choice("Show", options, runUp, show));
 }
 
 function layersChart(finding, output) {
@@ -49,13 +59,15 @@ function layersChart(finding, output) {
     categories: layers.map(({ module }) => module),
     origin: { x: layers.length - 1, label: finding.severity },
     lines: [{ label: output.label, points }],
+    showValues: true,
   });
 }
 
 // The most telling first. Magnitude says nothing of a fault such as a wrong dtype.
 function magnitudeCharts(finding) {
   const output = finding.operands.find((operand) => operand.written);
-  if (!output || !finding.cause.endsWith("overflow")) return [];
+  const isOfMagnitude = finding.cause.endsWith("overflow") || finding.distinct_up_to;
+  if (!output || !isOfMagnitude) return [];
   const hasRunUp = output.points.some(([, last]) => last < finding.step);
   return [
     finding.growth_by_layer && layersChart(finding, output),

@@ -1,7 +1,7 @@
 // What the origin's op read and wrote, each with a bar that sets its magnitude against the format.
 
-const RULER = { width: 250, height: 18, zero: 7, from: 22, to: 222, bad: 240 };
-const NOTABLE_ZEROS = 0.01;
+const RULER = { width: 320, height: 18, zero: 7, from: 24, to: 292, bad: 310 };
+const CAUSES_OF_ZEROS = ["underflow", "divide-by-zero"];
 
 function rulerScale(operands, limits) {
   const magnitudes = operands.map(({ magnitude }) => magnitude).filter(Boolean);
@@ -18,64 +18,81 @@ function ruler(...children) {
 function rulerHeading(format, at) {
   const { least, max } = data.formats[format];
   const label = (x, text, anchor) => svg("text", { x, y: 13, "text-anchor": anchor }, text);
+  const roomy = at(max) - at(least) > (RULER.to - RULER.from) * 0.7;
   return ruler(
     label(RULER.zero, "0", "middle"),
-    label(at(least), sayNumber(least), "start"),
+    roomy && [label(at(least), sayNumber(least), "start"), label(at(max), sayNumber(max), "end")],
     label((at(least) + at(max)) / 2, `range of ${format}`, "middle"),
-    label(at(max), sayNumber(max), "end"),
   );
 }
 
-function rulerOf({ magnitude, kinds, zeros, elements }, limits, at) {
+// Zeros have a column of their own, as tall as their share.
+function rulerOf({ magnitude, kinds, zeros, elements }, limits, at, zerosMatter) {
   const bar = (className, from, to) =>
     svg("rect", { class: className, x: from, y: 4, width: Math.max(to - from, 1), height: 10 });
-  const zerosHeight = Math.max((zeros / elements) * RULER.height, 1);
+  const height = Math.max((zeros / elements) * RULER.height, 1);
   return ruler(
     bar("track", at(limits.least), at(limits.max)),
     magnitude > 0 && bar("bar", RULER.from, at(magnitude)),
-    zeros > 0 &&
-      svg("rect", { class: "bar", x: 2, y: RULER.height - zerosHeight, width: 10, height: zerosHeight }),
+    zerosMatter && svg("rect", { class: "culprit", x: 1, y: RULER.height - height, width: 12, height }),
     svg("line", { class: "limit", x1: at(limits.max), x2: at(limits.max), y2: RULER.height }),
     kinds && svg("path", { class: "mark", d: markPath(kinds, RULER.bad, 9, 5) }),
   );
 }
 
-function valuesOf(operand, finding) {
-  const zeros = operand.zeros / operand.elements;
-  const zerosMatter = ["underflow", "divide-by-zero"].includes(finding.cause) && !operand.written;
+function valuesOf({ non_finite, kinds, range, zeros, elements }, zerosMatter) {
+  const bad = non_finite || (zerosMatter && `${sayShare(zeros / elements)} are zero`);
   return [
-    operand.non_finite && html("div", {}, kindsBadge(operand.kinds, operand.non_finite)),
-    operand.range && `${operand.non_finite ? "the rest " : ""}${operand.range}`,
-    zerosMatter &&
-      zeros >= NOTABLE_ZEROS &&
-      html("div", { class: "bad" }, `${sayShare(zeros)} are zero`),
+    bad && html("div", {}, kinds ? kindsBadge(kinds, bad) : html("span", { class: "bad" }, bad)),
+    non_finite && range ? `the rest ${range}` : range,
   ];
 }
 
-// Where the formats are the fault, they are what stands out.
-function shapeOf(operand, finding) {
-  const stressed = finding.cause === "dtype-mismatch" && data.formats[operand.format];
-  if (!stressed) return html("code", {}, operand.shape);
-  const sizes = operand.shape.slice(operand.format.length);
-  return html("code", {}, html("mark", {}, operand.format), sizes);
+function operandTable(finding, floats) {
+  const format = narrowestOf(floats.map((operand) => operand.format));
+  const limits = finding.cause !== "precision-loss" && data.formats[format];
+  const at = limits && rulerScale(floats, limits);
+  const rows = finding.operands.map((operand) => {
+    const { written, label, shape, zeros } = operand;
+    const zerosMatter = CAUSES_OF_ZEROS.includes(finding.cause) && !written && zeros > 0;
+    return [
+      written ? "out" : "in",
+      [html("code", { class: "name" }, label), html("code", {}, shape)],
+      [
+        limits && floats.includes(operand) && rulerOf(operand, limits, at, zerosMatter),
+        valuesOf(operand, zerosMatter),
+      ],
+    ];
+  });
+  return table(["", "tensor", limits ? rulerHeading(format, at) : "values"], rows);
 }
 
-function operandTable(finding) {
+// One input of each format, and where it came from.
+function mismatchOf(floats) {
+  const ofEachFormat = new Map(floats.map((operand) => [operand.format, operand]));
+  const cards = [...ofEachFormat.values()].map(({ label, format, shape, writer }) =>
+    html(
+      "div",
+      {},
+      html("mark", {}, format),
+      html("code", {}, ` ${label} ${shape.slice(format.length)}`),
+      writer && html("div", {}, `from ${writer}`),
+    ),
+  );
+  const unequal = (card, index) => [index > 0 && html("b", {}, "≠"), card];
+  return cards.length > 1 && html("div", { class: "mismatch" }, cards.map(unequal));
+}
+
+// A finding that was made from a site's ranges has no op of its own.
+function operandsFigure(finding) {
+  if (!finding.op_id) return null;
   const floats = finding.operands.filter(({ format }) => data.formats[format]);
-  const format = narrowestOf(floats.map((operand) => operand.format));
-  const limits = finding.cause !== "dtype-mismatch" && data.formats[format];
-  const at = limits && rulerScale(floats, limits);
-  const rows = finding.operands.map((operand) => [
-    operand.written ? "out" : "in",
-    [html("code", { class: "name" }, operand.label), shapeOf(operand, finding)],
-    valuesOf(operand, finding),
-    limits && floats.includes(operand) && rulerOf(operand, limits, at),
-  ]);
-  const headings = ["", "tensor", "values", limits && rulerHeading(format, at)];
+  const mismatch = finding.cause === "dtype-mismatch" && mismatchOf(floats);
+  const writes = finding.operands.some(({ written }) => written);
   return html(
     "figure",
     { class: "operands" },
-    html("figcaption", {}, `What ${finding.site.op} read and wrote`),
-    table(headings, rows),
+    html("figcaption", {}, `What ${finding.site.op} ${writes ? "read and wrote" : "was given"}`),
+    mismatch || operandTable(finding, floats),
   );
 }

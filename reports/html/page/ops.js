@@ -1,6 +1,6 @@
 // The ops of a recorded step, with a search. Only a page of them is in the document at a time.
 
-const OPS_ON_PAGE = 25;
+const OPS_ON_PAGE = 15;
 const OPS_BEFORE_ORIGIN = 4;
 const SETUP_STEP = -1;
 

@@ -43,7 +43,7 @@ function addToGroup(group, series) {
   });
 }
 
-// In the order in which they first ran.
+// In the order in which they first ran, but for the ops between modules, which come last.
 function groupsOf(series, { phase, format, grouping, words }) {
   const groups = new Map();
   for (const each of series) {
@@ -53,7 +53,7 @@ function groupsOf(series, { phase, format, grouping, words }) {
     if (!groups.has(label)) groups.set(label, emptyGroup(label));
     addToGroup(groups.get(label), each);
   }
-  return [...groups.values()];
+  return [...groups.values()].sort((a, b) => (a.label === NO_MODULE) - (b.label === NO_MODULE));
 }
 
 function peakOf(group) {
@@ -103,7 +103,8 @@ function groupByStepChart(group, formats, pick) {
 }
 
 function stepByGroupChart(groups, { column, grouping }, formats, pick) {
-  const ran = groups.filter((group) => group.magnitudes[column] >= 0);
+  const hasPlace = (group) => group.label !== NO_MODULE || groups.length === 1;
+  const ran = groups.filter((group) => hasPlace(group) && group.magnitudes[column] >= 0);
   return lineChart({
     title: `By ${grouping}: max |x| in ${saySteps(data.ranges.columns[column])}`,
     xLabel: `${grouping}, in the order in which they ran`,

@@ -32,7 +32,7 @@ function linearScale([low, high], [from, to], leastStep = 0) {
   };
 }
 
-// It spans whole powers of ten, at least.
+// It begins at a power of ten, and spans at least one more.
 function logScale([low, high], coordinates) {
   const bottom = Math.floor(Math.log10(low));
   const top = Math.max(Math.log10(high) + 0.1, bottom + 1);

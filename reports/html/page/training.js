@@ -34,7 +34,7 @@ function lossScaleChart() {
 
 function trainingSection() {
   const charts = [lossChart(), lossScaleChart()].filter(Boolean);
-  const spikes = (report.spikes ?? []).map(({ summary }) => ["spike", summary]);
+  const spikes = report.spikes.map(({ summary }) => ["spike", summary]);
   const figures = html("div", { class: "columns" }, charts);
   return charts.length > 0 && section("loss", "Loss", figures, labelled(spikes));
 }
