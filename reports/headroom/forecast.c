@@ -10,41 +10,43 @@
 
 /* How near a format's limit growth is worth telling of, and the greatest rise from one high to the
  * next that is still growth and not a jump. fp8 is scaled to its limit on purpose. */
-static const struct {
-    nt_format format;
+typedef struct {
     double near, steepest;
-} watched[] = {
-    {NT_FP16, 0x1p14, 0x1p4},
-    {NT_BF16, 0x1p48, 0x1p32},
-    {NT_FP32, 0x1p48, 0x1p32},
-};
+} watch;
 
-static bool is_steady_and_near(const nt_high *first, const nt_high *middle, const nt_high *last)
-{
-    for (size_t i = 0; i < NT_COUNT(watched); i++) {
-        if (watched[i].format == last->format)
-            return last->magnitude >= watched[i].near && last->magnitude >= 2 * first->magnitude &&
-                   last->magnitude <= watched[i].steepest * middle->magnitude &&
-                   middle->magnitude <= watched[i].steepest * first->magnitude;
-    }
-    return false;
-}
+static const watch watched[NT_FORMAT_COUNT] = {
+    [NT_FP16] = {0x1p14, 0x1p4},
+    [NT_BF16] = {0x1p48, 0x1p32},
+    [NT_FP32] = {0x1p48, 0x1p32},
+};
 
 /* The site's high from an earlier step, or NULL: in one step a site may run many times. */
 static const nt_high *earlier_high(const nt_range_log *log, const nt_high *high)
 {
-    int64_t step = high ? high->step : 0;
+    int64_t step = high->step;
     while (high && high->step >= step)
         high = high->previous ? &log->highs.items[high->previous - 1] : NULL;
     return high;
 }
 
+/* The high from which the site has risen to `last`, twice or more and with no jump; or NULL. */
+static const nt_high *start_of_growth(const nt_range_log *log, const nt_high *last)
+{
+    const nt_high *start = last;
+    for (int rises = 0; rises < 2 || last->step - start->step < LEAST_STEPS; rises++) {
+        const nt_high *earlier = earlier_high(log, start);
+        if (!earlier || start->magnitude > watched[last->format].steepest * earlier->magnitude)
+            return NULL;
+        start = earlier;
+    }
+    return start;
+}
+
 static bool project(const nt_process *process, const nt_high *last, nt_forecast_entry *forecast)
 {
-    const nt_high *middle = earlier_high(&process->ranges, last);
-    const nt_high *first = earlier_high(&process->ranges, middle);
-    if (!first || last->step - first->step < LEAST_STEPS ||
-        !is_steady_and_near(first, middle, last))
+    bool is_near = last->magnitude >= watched[last->format].near;
+    const nt_high *first = is_near ? start_of_growth(&process->ranges, last) : NULL;
+    if (!first)
         return false;
     *forecast = (nt_forecast_entry){
         .process = process,
