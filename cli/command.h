@@ -18,6 +18,7 @@ extern const struct command run_command;
 extern const struct command report_command;
 extern const struct command replay_command;
 extern const struct command bisect_command;
+extern const struct command diff_command;
 extern const struct command scan_command;
 extern const struct command doctor_command;
 extern const struct command probe_command;

@@ -10,8 +10,9 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &run_command,  &report_command, &replay_command, &bisect_command,
-    &scan_command, &doctor_command, &probe_command,  NULL,
+    &run_command,    &report_command, &replay_command,
+    &bisect_command, &diff_command,   &scan_command,
+    &doctor_command, &probe_command,  NULL,
 };
 
 static void print_help(FILE *out)

@@ -117,7 +117,7 @@ static const nt_operand *input_with_zeros(const nt_op *op)
     bool reads = false;
     for (size_t i = 0; i < op->operands.count; i++) {
         const nt_operand *input = &op->operands.items[i];
-        if (!nt_is_input(input))
+        if (!nt_is_input(input) || !nt_format_is_float(input->format))
             continue;
         reads |= input->access == NT_READ;
         if (input->before->stats.zeros && input->access == NT_READ)

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-COMMANDS = ["run", "report", "replay", "bisect", "scan", "doctor"]
+COMMANDS = ["run", "report", "replay", "bisect", "diff", "scan", "doctor"]
 
 
 def test_version(nantrace, root):

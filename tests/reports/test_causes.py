@@ -166,3 +166,9 @@ def test_remedy_fits_format_and_gpu(trace, fault, format, magnitude, capability,
 
     assert remedy.endswith(advice)
     assert ("fp32" in remedy) == (format == "fp16")
+
+
+def test_an_index_is_not_taken_for_a_divisor(trace, fault):
+    trace.loss(trace.kernel("f", Tensor(values(0, 9, zeros=1), "int64"), out=INF))
+
+    assert fault(trace)["cause"] == "unknown"
