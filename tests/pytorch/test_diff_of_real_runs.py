@@ -61,4 +61,4 @@ def test_overflow_in_one_precision_only(diff):
 
     assert (found["parting"]["step"], found["parting"]["module"]) == (3, "2")
     assert (found["a"]["verdict"], found["b"]["verdict"]) == ("clean", "fault")
-    assert "Inf only in B" in text
+    assert "NaN only in B" in text
