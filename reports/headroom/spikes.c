@@ -3,20 +3,22 @@
 
 #include <inttypes.h>
 
+#define BEYOND_NOISE 10
+
 static double factor_of(const nt_output_leap *output)
 {
     return output ? output->magnitude / output->usual : 0;
 }
 
-/* Among thousands of sites a few leap in any step. Squares and products magnify a leap, but not
- * without end, so one that is far smaller than the greatest did not lead to it. */
+/* Among thousands of sites a few leap in any step. So a modest leap counts only if it is not far
+ * smaller than the greatest, which squares and products will have magnified. */
 static const nt_output_leap *first_to_leap(const nt_loss_leap *leap)
 {
     double greatest = 0;
     for (size_t i = 0; i < leap->outputs.count; i++)
         greatest = fmax(greatest, factor_of(&leap->outputs.items[i]));
     for (size_t i = 0; i < leap->outputs.count; i++) {
-        if (factor_of(&leap->outputs.items[i]) >= cbrt(greatest))
+        if (factor_of(&leap->outputs.items[i]) >= fmin(cbrt(greatest), BEYOND_NOISE))
             return &leap->outputs.items[i];
     }
     return NULL;

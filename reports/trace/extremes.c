@@ -28,10 +28,11 @@ static void note_high(const nt_op *op, const nt_operand *output, extremes *known
                     .phase = op->phase,
                     .elements = output->after->stats.elements,
                     .step = op->step,
-                    .magnitude = nt_stats_unmasked_magnitude(&output->after->stats),
+                    .magnitude = nt_scan_magnitude(output->after),
                     .previous = known->last_high};
     double highest = high.previous ? log->highs.items[high.previous - 1].magnitude : 0;
-    if (high.magnitude < 1 || ilogb(high.magnitude) <= ilogb(highest))
+    if (high.magnitude < 1 || nt_stats_may_hold_mask(&output->after->stats) ||
+        ilogb(high.magnitude) <= ilogb(highest))
         return;
     NT_APPEND(log->highs, high);
     known->last_high = log->highs.count;

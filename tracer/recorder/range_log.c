@@ -1,5 +1,6 @@
 #include "tracer/recorder/range_log.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "kernels/masks.h"
@@ -74,7 +75,7 @@ static double count_flushed(const nt_op *op, const nt_operand *output)
             (op->pairwise && input->list_position != output->list_position))
             continue;
         if (!input->before || input->before->stats.non_finite[NT_NEG_INF] ||
-            nt_stats_hold_mask(&input->before->stats))
+            nt_stats_may_hold_mask(&input->before->stats))
             return 0;
         reads = true;
         explained += (double)input->before->stats.zeros / (double)input->before->stats.elements;
@@ -87,10 +88,27 @@ static double count_flushed(const nt_op *op, const nt_operand *output)
     return reads && flushed > 0 ? flushed : 0;
 }
 
+/* Values that come near the limit by arithmetic alone are no mask. */
+static bool is_given_mask(const nt_op *op)
+{
+    nt_array_each(scalar, &op->scalars) {
+        if (!scalar->text && nt_is_like_mask(-fabs(scalar->number)))
+            return true;
+    }
+    nt_array_each(input, &op->operands) {
+        if (input->access != NT_WRITE &&
+            (!input->before || nt_stats_may_hold_mask(&input->before->stats)))
+            return true;
+    }
+    return op->site->source == NT_SOURCE_LAUNCH; /* a kernel's constants cannot be seen */
+}
+
 static void gather(nt_range_log *log, series *line, const nt_op *op, const nt_operand *output)
 {
     const nt_stats *stats = &output->after->stats;
-    double magnitude = nt_stats_unmasked_magnitude(stats);
+    bool masked = nt_stats_may_hold_mask(stats) && is_given_mask(op);
+    double greatest_positive = stats->max > 0 ? stats->max : 0;
+    double magnitude = masked ? greatest_positive : nt_stats_magnitude(stats);
     gathered *span = &line->span;
     if (magnitude > span->magnitude)
         span->magnitude = magnitude;
@@ -98,7 +116,7 @@ static void gather(nt_range_log *log, series *line, const nt_op *op, const nt_op
     span->elements += (double)stats->elements;
     span->counts[SUBNORMAL] += (double)stats->subnormals;
     span->counts[FLUSHED] += count_flushed(op, output);
-    span->counts[SATURATED] += nt_stats_hold_mask(stats) ? 0 : (double)stats->at_limit;
+    span->counts[SATURATED] += masked ? 0 : (double)stats->at_limit;
     nt_leaps_add(&log->leaps, &line->level, line->id, op, magnitude);
 }
 
