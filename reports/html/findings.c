@@ -21,25 +21,33 @@ static void put_sources(cJSON *json, const nt_site *site)
         nt_push(list, nt_html_source(own.frames[0], 1));
 }
 
-static void push_point(cJSON *points, int64_t first, int64_t last, double magnitude, nt_kinds kinds)
+/* The op's own step shows what it wrote, whatever the site's other ops wrote then. A -Inf that was
+ * not born in it is a mask's, and would hide the magnitudes. */
+static void push_point(cJSON *points, nt_use output, int64_t first, int64_t last, nt_range range)
 {
+    const nt_operand *operand = output.operand;
+    int64_t step = nt_op_moment(output.op).step;
+    if (first == step && last == step && operand->after)
+        range = (nt_range){.magnitude = nt_scan_magnitude(operand->after), .kinds = operand->wrote};
+
     cJSON *point = nt_push_list(points);
     nt_push_number(point, (double)first);
     nt_push_number(point, (double)last);
-    nt_push_number(point, magnitude);
-    nt_push_number(point, kinds);
+    nt_push_number(point, range.magnitude);
+    nt_push_number(point, range.kinds & (~NT_KIND(NT_NEG_INF) | operand->born));
 }
 
 /* A site that gave birth has a history, which is finer near the fault than the spans are. Those
- * give the steps that lie beyond it. `telling` leaves out the -Inf of a mask. */
-static cJSON *points_of(nt_use output, nt_kinds telling)
+ * give the steps that lie beyond it. */
+static cJSON *points_of(nt_use output)
 {
     cJSON *points = cJSON_CreateArray();
     const nt_history *history = nt_site_history(output.op->site, output.operand->arg);
     const nt_point *point;
     int64_t covered = -1;
     for (uint64_t key = 0; history && (point = nt_map_next(&history->points, &key));) {
-        push_point(points, point->step, point->step, point->magnitude, point->kinds & telling);
+        push_point(points, output, point->step, point->step,
+                   (nt_range){.magnitude = point->magnitude, .kinds = point->kinds});
         covered = point->step;
     }
 
@@ -49,8 +57,7 @@ static cJSON *points_of(nt_use output, nt_kinds telling)
         const nt_span *span = &log->spans.items[i];
         const nt_range *range = nt_span_range(span, series);
         if (range && span->first_step > covered)
-            push_point(points, span->first_step, span->last_step, range->magnitude,
-                       range->kinds & telling);
+            push_point(points, output, span->first_step, span->last_step, *range);
     }
     return points;
 }
@@ -80,9 +87,7 @@ static void push_operand(cJSON *list, const nt_origin *origin, const nt_operand 
     nt_use writer = written ? use : nt_writer_of(use);
     nt_put_text(json, "writer",
                 writer.op && !written ? nt_say_site_in_module(writer.op->site).text : NULL);
-    nt_kinds telling = written ? operand->born | NT_KIND(origin->kind) : ~NT_KIND(NT_NEG_INF);
-    cJSON_AddItemToObject(json, "points",
-                          writer.op ? points_of(writer, telling) : cJSON_CreateArray());
+    cJSON_AddItemToObject(json, "points", writer.op ? points_of(writer) : cJSON_CreateArray());
 }
 
 /* What a kernel's output held before is noise, unless the kernel may have worked in place. */

@@ -105,6 +105,12 @@ static cJSON *row_of_series(const nt_range_log *log, size_t series, const column
     return row;
 }
 
+/* Before the model first runs, the making of its first batch is taken for set-up. */
+static nt_phase phase_in_steps(const nt_series *series)
+{
+    return series->phase == NT_SETUP ? NT_FORWARD : series->phase;
+}
+
 cJSON *nt_html_ranges(nt_html_data *data)
 {
     const nt_range_log *log = &data->process->ranges;
@@ -122,7 +128,7 @@ cJSON *nt_html_ranges(nt_html_data *data)
         nt_push(of, nt_cite_site(data, series->site));
         nt_push(of, nt_cite_text(data, series->arg));
         nt_push(of, nt_cite_text(data, nt_format_name(series->format)));
-        nt_push(of, nt_cite_text(data, nt_phase_names[series->phase]));
+        nt_push(of, nt_cite_text(data, nt_phase_names[phase_in_steps(series)]));
         nt_push(list, row);
     }
     free(columns.items);

@@ -262,3 +262,14 @@ def test_other_things_are_refused_and_the_rest_is_scanned(nantrace, write, path,
     assert result.returncode == 2
     assert complaint in result.stderr
     assert "  finite      good.safetensors" in result.stdout
+
+
+def test_names_of_tensors_and_files_stay_text(nantrace, write):
+    name = "\x1b[2J\n\udcff"
+    write({f"m/{name}.safetensors": safetensors(**{"\x1b[2J\n": tensor(NAN)}), f"m/{name}.pt": b""})
+    write({f"m/cut{name}.safetensors": GOOD[:-1]})
+
+    result = nantrace("scan", "m")
+
+    assert (result.stdout + result.stderr).count(r"\x1b[2J\x0a") == 5
+    assert not {"\x1b", "\udcff"} & set(result.stdout + result.stderr)

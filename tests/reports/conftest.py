@@ -103,11 +103,11 @@ def browser(root, cache):
 
 @pytest.fixture
 def show(browser, nantrace, tmp_path):
-    """`show()` opens the HTML report of the folder. Options are those of a Playwright context."""
+    """`show()` opens the HTML report of the folder. Keywords are for Playwright's context."""
     with contextlib.ExitStack() as pages:
 
-        def open_page(**options):
-            nantrace("report", "--format", "html", "-o", "report.html")
+        def open_page(*report_options, **options):
+            nantrace("report", "--format", "html", "-o", "report.html", *report_options)
             return pages.enter_context(opened(browser, tmp_path / "report.html", **options))
 
         yield open_page

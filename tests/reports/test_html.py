@@ -1,9 +1,7 @@
 """The HTML report, in a real browser. Opening a page also checks its console and its requests."""
 
-import math
-import re
-
 import pytest
+from charts import figure, logs, plotted, read_out
 from growing_run import FP16_MAX, PROGRAM, GrowingRun
 from trace_builder import RUN, Tensor, healthy, overflow, values
 
@@ -19,35 +17,6 @@ def run(program, save):
     growing = GrowingRun(program)
     save(growing.trace)
     return growing
-
-
-def figure(page, title):
-    return page.locator(
-        "figure", has=page.locator("figcaption", has_text=re.compile(re.escape(title)))
-    )
-
-
-def plotted(chart, scale=math.log10):
-    """The dots of the leading line, as a reader would measure them against the axis."""
-    ticks = chart.locator(".y-tick").evaluate_all(
-        "ticks => ticks.map(tick => [+tick.textContent, +tick.getAttribute('y')])"
-    )
-    heights = chart.locator(".line-0 circle, .limit").evaluate_all(
-        "marks => marks.map(mark => +(mark.getAttribute('cy') ?? mark.getAttribute('y1')))"
-    )
-    (low, bottom), (high, top) = ticks[0], ticks[-1]
-    slope = (scale(high) - scale(low)) / (top - bottom)
-    return [scale(low) + (height - bottom) * slope for height in heights]
-
-
-def logs(*magnitudes):
-    return pytest.approx([math.log10(magnitude) for magnitude in magnitudes])
-
-
-def read_out(chart, *keys):
-    for key in keys:
-        chart.locator(".plot").press(key)
-    return chart.locator("output").text_content()
 
 
 def test_the_answer_comes_first_with_its_source_and_its_chain(run, show, report):
@@ -78,6 +47,24 @@ def test_the_plotted_figures_are_those_of_the_json(run, show, report):
     assert plotted(by_step)[-len(run_up) - 1 :] == logs(*run_up, FP16_MAX)
     assert plotted(figure(page, "layer by layer")) == logs(*layers, FP16_MAX)
     assert read_out(by_step, "End").startswith(f"step {finding['step']}: out: out +Inf")
+
+
+def test_the_origins_step_is_plotted_as_its_op_wrote_it(run, save, show):
+    history = next(record for record in run.trace.records if record["type"] == "history")
+    history["points"][-1] = [8, 0, ["nan"]]  # from a later op on the same line
+    save(run.trace)
+
+    assert read_out(figure(show(), "step by step"), "End").startswith("step 8: out: out +Inf")
+
+
+def test_limits_are_charted_with_no_op_of_their_own(program, save, show):
+    run = GrowingRun(program, growth=1.1, steps=12)
+    save(run.trace)
+    page = show("--max-abs", "layers.5=5000")
+    passed = [magnitudes[5] for magnitudes in run.magnitudes if magnitudes[5] <= 5000]
+
+    assert plotted(figure(page, "step by step"))[: len(passed)] == logs(*passed)
+    assert page.locator(".operands").count() == 0
 
 
 def test_the_other_charts_plot_the_trace(run, show):

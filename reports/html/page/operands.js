@@ -40,12 +40,21 @@ function rulerOf({ magnitude, kinds, zeros, elements }, limits, at, zerosMatter)
   );
 }
 
+function sayZeros(zeros, elements) {
+  return elements === 1 ? "zero" : `${sayShare(zeros / elements)} are zero`;
+}
+
 function valuesOf({ non_finite, kinds, range, zeros, elements }, zerosMatter) {
-  const bad = non_finite || (zerosMatter && `${sayShare(zeros / elements)} are zero`);
+  const bad = non_finite || (zerosMatter && sayZeros(zeros, elements));
   return [
     bad && html("div", {}, kinds ? kindsBadge(kinds, bad) : html("span", { class: "bad" }, bad)),
     non_finite && range ? `the rest ${range}` : range,
   ];
+}
+
+function doZerosMatter({ written, zeros, elements }, cause) {
+  const allZero = cause === "invalid" && zeros === elements;
+  return !written && zeros > 0 && (CAUSES_OF_ZEROS.includes(cause) || allZero);
 }
 
 function operandTable(finding, floats) {
@@ -53,8 +62,8 @@ function operandTable(finding, floats) {
   const limits = finding.cause !== "precision-loss" && data.formats[format];
   const at = limits && rulerScale(floats, limits);
   const rows = finding.operands.map((operand) => {
-    const { written, label, shape, zeros } = operand;
-    const zerosMatter = CAUSES_OF_ZEROS.includes(finding.cause) && !written && zeros > 0;
+    const { written, label, shape } = operand;
+    const zerosMatter = doZerosMatter(operand, finding.cause);
     return [
       written ? "out" : "in",
       [html("code", { class: "name" }, label), html("code", {}, shape)],
