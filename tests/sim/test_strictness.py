@@ -46,6 +46,11 @@ def test_a_seed_repeats_its_order(run):
         assert run(name, SIM_SEED=seed) == run(name, SIM_SEED=seed)
 
 
+def test_another_devices_memory_needs_peer_access(run):
+    assert run("another_device", SIM_DEVICES=2).shown == {"status": ILLEGAL_ADDRESS}
+    assert run("a_peer", SIM_DEVICES=2).shown == {"status": 0}
+
+
 def test_work_runs_late(run):
     assert run("read_before_the_wait").shown == {"early": 0, "query": NOT_READY, "late": 7}
 

@@ -117,12 +117,35 @@ static void ranges_equal_an_array(void **state)
     assert_int_equal(releases, erase_by_hand(owners, (nt_span){0, ADDRESSES}));
 }
 
+static void a_set_of_addresses_equals_an_array(void **state)
+{
+    (void)state;
+    nt_ranges set = {0};
+    bool included[ADDRESSES + 1] = {0};
+    for (int round = 0; round < ROUNDS; round++) {
+        uint64_t begin = random_below(ADDRESSES - 16);
+        nt_span span = {begin, begin + 1 + random_below(16)};
+        bool include = random_below(2);
+        (include ? nt_ranges_include : nt_ranges_exclude)(&set, span);
+        for (uint64_t address = span.begin; address < span.end; address++)
+            included[address] = include;
+
+        uint64_t address = random_below(ADDRESSES), end = address;
+        while (included[end])
+            end++;
+        const nt_range *range = nt_ranges_at(&set, address);
+        assert_int_equal(range ? range->span.end : address, end);
+    }
+    nt_ranges_clear(&set, free);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_map_equals_an_array),
         cmocka_unit_test(a_set_takes_each_key_once),
         cmocka_unit_test(ranges_equal_an_array),
+        cmocka_unit_test(a_set_of_addresses_equals_an_array),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -54,6 +54,27 @@ void nt_ranges_put(nt_ranges *ranges, nt_span span, void *value, void (*release)
     ranges->count++;
 }
 
+void nt_ranges_include(nt_ranges *ranges, nt_span span)
+{
+    const nt_range *below = span.begin ? nt_ranges_at(ranges, span.begin - 1) : NULL;
+    const nt_range *above = nt_ranges_at(ranges, span.end);
+    span = (nt_span){below ? below->span.begin : span.begin, above ? above->span.end : span.end};
+    nt_ranges_put(ranges, span, NULL, free);
+}
+
+void nt_ranges_exclude(nt_ranges *ranges, nt_span span)
+{
+    const nt_range *first = nt_ranges_at(ranges, span.begin);
+    const nt_range *last = nt_ranges_at(ranges, span.end - 1);
+    nt_span below = {first ? first->span.begin : span.begin, span.begin};
+    nt_span above = {span.end, last ? last->span.end : span.end};
+    nt_ranges_erase(ranges, span, free);
+    if (below.begin < below.end)
+        nt_ranges_put(ranges, below, NULL, free);
+    if (above.begin < above.end)
+        nt_ranges_put(ranges, above, NULL, free);
+}
+
 void nt_ranges_clear(nt_ranges *ranges, void (*release)(void *))
 {
     nt_ranges_erase(ranges, NT_EVERYWHERE, release);

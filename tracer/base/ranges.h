@@ -41,6 +41,11 @@ void nt_ranges_erase(nt_ranges *ranges, nt_span span, void (*release)(void *));
 /* Adds a range in place of those that it overlaps. If memory runs out, releases `value` too. */
 void nt_ranges_put(nt_ranges *ranges, nt_span span, void *value, void (*release)(void *));
 
+/* For ranges that are only a set of addresses, with no values. Ranges that touch become one.
+ * If memory runs out, the set is left with fewer addresses than it should have. */
+void nt_ranges_include(nt_ranges *ranges, nt_span span);
+void nt_ranges_exclude(nt_ranges *ranges, nt_span span);
+
 void nt_ranges_clear(nt_ranges *ranges, void (*release)(void *));
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "tracer/base/map.h"
 #include "tracer/checker/past.h"
+#include "tracer/checker/peers.h"
 #include "tracer/checker/samples.h"
 #include "tracer/checker/watch.h"
 #include "tracer/core/known_scans.h"
@@ -43,7 +44,7 @@ static nt_buffer *buffer_around(const nt_operand *operand, nt_span span)
 {
     nt_buffer *buffer = buffer_of(operand, span.begin);
     bool inside = buffer && nt_span_holds(buffer->span, span.begin) && span.begin < span.end &&
-                  span.end <= buffer->span.end;
+                  span.end <= buffer->span.end && (operand->in_storage || nt_buffer_is_live(span));
     return inside ? buffer : NULL;
 }
 
@@ -59,6 +60,8 @@ static bool is_plausible(const nt_operand *operand)
     return reach < 0x1p50 && elements < 0x1p50;
 }
 
+static const char out_of_reach[] = "an operand belongs to another GPU or context";
+
 static const char *why_not_scan(const nt_buffer *buffer, const nt_view *view,
                                 const nt_stream *stream)
 {
@@ -68,9 +71,8 @@ static const char *why_not_scan(const nt_buffer *buffer, const nt_view *view,
         return NULL;
     if (!stream)
         return "its stream has no context";
-    if (buffer->context && buffer->context != stream->device->context &&
-        buffer->memory != NT_MEMORY_MANAGED)
-        return "an operand belongs to another GPU or context";
+    if (!nt_context_can_read(stream->device->context, buffer))
+        return out_of_reach;
     if (!nt_check_supports(view))
         return "an operand is misaligned or has too many dimensions";
     return NULL;
@@ -93,6 +95,19 @@ static void enter_buffer(const nt_op *op, nt_operand *operand, nt_buffer *buffer
     }
 }
 
+/* A copy may cross between GPUs that cannot read each other's memory. It computes nothing, so its
+ * result can wait to be scanned until it is read. Takes the reference to `known`. */
+static bool needs_no_scan(const nt_op *op, nt_operand *operand, nt_scan *known)
+{
+    if (op->site->source != NT_SOURCE_COPY || operand->access != NT_READ) {
+        nt_scan_release(known);
+        return op->site->source == NT_SOURCE_COPY;
+    }
+    operand->before = known;
+    operand->inherited = known != NULL;
+    return known || !operand->read_back;
+}
+
 static void place(nt_op *op, nt_operand *operand, const nt_stream *stream, uint64_t world,
                   unsigned *snapshots)
 {
@@ -110,6 +125,8 @@ static void place(nt_op *op, nt_operand *operand, const nt_stream *stream, uint6
     const char *why = why_not_scan(buffer, &view, stream);
     if (!why && compared && *snapshots == NT_CHECK_MAX_JOBS)
         why = "it may write too many tensors";
+    if (why == out_of_reach && needs_no_scan(op, operand, nt_known_scan(buffer, &view, world)))
+        return;
     if (why || !buffer) {
         nt_op_unchecked(op, why);
         return;
@@ -118,6 +135,7 @@ static void place(nt_op *op, nt_operand *operand, const nt_stream *stream, uint6
     if (!operand->in_storage) {
         operand->pinned = buffer;
         buffer->pins++;
+        buffer->read_on_a_guess |= operand->inferred;
     }
     *snapshots += compared;
     if ((operand->access & NT_READ) && !compared && !operand->indirect)

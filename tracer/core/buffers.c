@@ -32,16 +32,24 @@ static bool has_died(const nt_buffer *storage)
     return storage->is_live && !storage->is_live(storage->owner, data);
 }
 
+nt_buffer *nt_allocation_at(uint64_t address)
+{
+    return holder_of(&allocations, address);
+}
+
 nt_buffer *nt_buffer_at(uint64_t address)
 {
+    nt_buffer *allocation = nt_allocation_at(address);
+    if (!allocation || nt_buffer_end(allocation, address) == address)
+        return NULL;
     nt_buffer *storage = holder_of(&device_storages, address);
-    return storage && !has_died(storage) ? storage : holder_of(&allocations, address);
+    return storage && !has_died(storage) ? storage : allocation;
 }
 
 bool nt_buffer_is_live(nt_span span)
 {
     const nt_buffer *allocation = holder_of(&allocations, span.begin);
-    return allocation && span.end <= allocation->span.end;
+    return allocation && span.end <= nt_buffer_end(allocation, span.begin);
 }
 
 uint64_t nt_buffer_removals(void)
@@ -59,6 +67,13 @@ static void keep(void *buffer)
     (void)buffer;
 }
 
+static void let_others_run(void)
+{
+    nt_unlock();
+    nt_nap_microseconds(50);
+    nt_lock();
+}
+
 /* Needs the lock, and lets go of it to wait. */
 static void retire(nt_buffer *buffer)
 {
@@ -73,12 +88,10 @@ static void retire(nt_buffer *buffer)
          !buffer->is_storage && (inside = first_in(&device_storages, buffer->span));)
         retire(inside);
 
-    while (buffer->pins) {
-        nt_unlock();
-        nt_nap_microseconds(50);
-        nt_lock();
-    }
+    while (buffer->pins)
+        let_others_run();
     nt_queue_push_locked(&(nt_event){.kind = NT_EVENT_FREE, .buffer = buffer->id});
+    nt_ranges_clear(&buffer->mapped, free);
     nt_ranges_clear(&buffer->declared, free);
     nt_ranges_clear(&buffer->learnt, free);
     nt_known_scans_clear(buffer);
@@ -96,7 +109,8 @@ void nt_buffer_add(nt_span span, nt_memory memory, const void *context, const vo
         .memory = memory,
         .context = context,
         .stream = stream,
-        .host_writable = memory == NT_MEMORY_MANAGED || memory == NT_MEMORY_PINNED,
+        .host_writable = memory == NT_MEMORY_MANAGED || memory == NT_MEMORY_PINNED ||
+                         memory == NT_MEMORY_REGISTERED,
     };
     nt_lock();
     /* Whatever lies here was freed by a route that has no hook. */
@@ -125,6 +139,37 @@ void nt_buffer_remove_context(const void *context)
             retire(buffer);
     }
     nt_unlock();
+}
+
+static bool is_pinned(nt_span span)
+{
+    const nt_buffer *reservation = nt_allocation_at(span.begin);
+    bool pinned = reservation && reservation->pins;
+    for (const nt_buffer *storage;
+         span.begin < span.end && (storage = first_in(&device_storages, span));) {
+        pinned |= storage->pins > 0;
+        span.begin = storage->span.end;
+    }
+    return pinned;
+}
+
+bool nt_buffer_unmap(nt_span span)
+{
+    nt_lock();
+    nt_buffer *reservation = nt_allocation_at(span.begin);
+    bool read_on_a_guess = false;
+    if (reservation && reservation->memory == NT_MEMORY_VIRTUAL && span.begin < span.end) {
+        nt_ranges_exclude(&reservation->mapped, span);
+        nt_ranges_erase(&reservation->declared, span, free);
+        nt_ranges_erase(&reservation->learnt, span, free);
+        nt_known_scans_forget_all();
+        removals++;
+        read_on_a_guess = reservation->read_on_a_guess;
+        while (is_pinned(span))
+            let_others_run();
+    }
+    nt_unlock();
+    return read_on_a_guess;
 }
 
 nt_buffer *nt_storage_find(uint64_t id)

@@ -100,7 +100,9 @@ void nt_region_learn_start(nt_buffer *buffer, uint64_t address, nt_format format
 static uint64_t next_start(const nt_buffer *buffer, uint64_t address)
 {
     const nt_range *declared = nt_ranges_from(&buffer->declared, address);
-    uint64_t limit = declared ? declared->span.begin : buffer->span.end;
+    uint64_t limit = nt_buffer_end(buffer, address);
+    if (declared && declared->span.begin < limit)
+        limit = declared->span.begin;
 
     const nt_range *end = buffer->learnt.items + buffer->learnt.count;
     const nt_range *range = nt_ranges_from(&buffer->learnt, address);

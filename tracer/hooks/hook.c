@@ -18,6 +18,7 @@
 #include "tracer/sources/launch.h"
 #include "tracer/sources/memory.h"
 #include "tracer/sources/sync.h"
+#include "tracer/sources/tensor_map.h"
 
 #define NOTHING ((void)0)
 

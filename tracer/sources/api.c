@@ -58,7 +58,7 @@ static void declare(const nt_declaration *declaration, uint64_t address, uint64_
 {
     nt_lock();
     nt_buffer *buffer = nt_buffer_at(address);
-    bool fits = buffer && bytes <= buffer->span.end - address;
+    bool fits = buffer && bytes <= nt_buffer_end(buffer, address) - address;
     if (fits)
         nt_region_declare(buffer, (nt_span){address, address + bytes}, declaration);
     nt_unlock();

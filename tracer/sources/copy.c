@@ -22,7 +22,8 @@ nt_side nt_side_unified(uint64_t address)
 {
     nt_lock();
     const nt_buffer *buffer = nt_buffer_at(address);
-    bool on_device = buffer && buffer->memory != NT_MEMORY_PINNED;
+    bool on_device =
+        buffer && buffer->memory != NT_MEMORY_PINNED && buffer->memory != NT_MEMORY_REGISTERED;
     nt_unlock();
     return on_device ? nt_side_device(address) : nt_side_host();
 }

@@ -4,6 +4,7 @@ Runs one loop eagerly or by way of CUDA graphs. With `fault`, the batch of the 1
 warm-up is so large that the model's square overflows.
 """
 
+import functools
 import sys
 
 import torch
@@ -21,11 +22,14 @@ class Job:
     def __init__(self, faulty):
         torch.manual_seed(0)
         self.model = nn.Sequential(nn.Linear(8, 8), Square(), nn.Linear(8, 1)).half().cuda()
-        self.optimizer = torch.optim.SGD(self.model.parameters(), lr=1e-3)
         self.batches = torch.randn(TURNS, 4, 8)
         self.batches[BAD_TURN] *= 1000 if faulty else 1
         self.batches = self.batches.half().cuda()
         self.static = self.batches[0].clone()
+
+    @functools.cached_property
+    def optimizer(self):
+        return torch.optim.SGD(self.model.parameters(), lr=1e-3)
 
     def infer(self):
         with torch.no_grad():

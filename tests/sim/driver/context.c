@@ -30,6 +30,7 @@ static void activate(CUcontext context, CUdevice device)
 {
     static uint64_t last_id;
     context->id = ++last_id;
+    context->peers = 0;
     context->device = device;
     context->sticky_error = CUDA_SUCCESS;
     context->legacy_stream = stream_new(context, CU_STREAM_DEFAULT);
@@ -212,10 +213,13 @@ CUresult cuCtxGetStreamPriorityRange(int *least, int *greatest)
     return CUDA_SUCCESS;
 }
 
-/* Every device can reach the others' memory from the start. */
 CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags)
 {
     ENTER_CONTEXT();
     REQUIRE(flags == 0, CUDA_ERROR_INVALID_VALUE);
-    return check_alive(peer);
+    TRY(check_alive(peer));
+    unsigned *peers = &context_current()->peers;
+    REQUIRE(!(*peers & 1U << peer->device), CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
+    *peers |= 1U << peer->device;
+    return CUDA_SUCCESS;
 }

@@ -14,6 +14,7 @@ struct CUctx_st {
     CUdevice device;
     unsigned flags;
     unsigned retains; /* of a primary context */
+    unsigned peers;   /* a bit for each device whose memory it has been let reach */
     CUresult sticky_error;
     CUstream legacy_stream;
 };

@@ -26,6 +26,8 @@ static CUdeviceptr arena;
 static uint8_t *backing;
 static size_t in_use;
 
+CUcontext memory_user;
+
 static CUdeviceptr round_up(CUdeviceptr value, size_t step)
 {
     return (value + step - 1) / step * step;
@@ -212,12 +214,23 @@ void memory_release_context(CUcontext context)
     }
 }
 
+static bool is_reachable(const region *found)
+{
+    if (!found->live || !memory_user)
+        return found->live;
+    if (found->kind == REGION_MAPPED)
+        return found->readers & 1U << memory_user->device;
+    if (found->kind == REGION_DEVICE && memory_user->peers & 1U << found->device)
+        return true;
+    return found->kind > REGION_POOLED || found->device == memory_user->device;
+}
+
 /* Only pieces of virtual memory can be next to each other and count as one. */
 static bool covers(CUdeviceptr address, size_t size, bool must_be_live)
 {
     for (;;) {
         const region *found = memory_find(address);
-        if (!found || (must_be_live && !found->live))
+        if (!found || (must_be_live && !is_reachable(found)))
             return false;
         size_t rest = found->start + found->size - address;
         if (size <= rest)
@@ -245,7 +258,7 @@ void *memory_bytes(CUdeviceptr address, size_t size)
 static bool find_span(uint64_t address, ptx_span *span)
 {
     const region *found = memory_find(address);
-    if (!found || !found->live)
+    if (!found || !is_reachable(found))
         return false;
     *span = (ptx_span){found->start, found->start + found->size, memory_backing(found->start)};
     return true;

@@ -30,7 +30,8 @@ typedef struct {
     uint64_t id;
     CUcontext context; /* NULL if it outlives contexts */
     CUdevice device;
-    bool live; /* whether the device may touch it now */
+    unsigned readers; /* of virtual memory: a bit for each device that has access */
+    bool live;        /* whether the device may touch it now */
 
     /* Of pooled memory, which a stream can get back before its free has run. */
     unsigned owners;
@@ -38,6 +39,9 @@ typedef struct {
 } region;
 
 extern const ptx_memory memory_for_kernels;
+
+/* The context whose kernel is running. NULL for a copy, which reaches every device. */
+extern CUcontext memory_user;
 
 void memory_start(void);
 

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "tests/sim/driver/counts.h"
+#include "tests/sim/driver/memory.h"
 #include "tests/sim/driver/stream.h"
 
 #define NS_PER_MS 1000000
@@ -170,7 +171,10 @@ static void run_first(CUstream stream)
             start_thread(run_host_function, stream);
             return;
         }
+        bool is_kernel = item->job->kind == WORK_KERNEL || item->job->kind == WORK_BLAS;
+        memory_user = is_kernel ? context : NULL;
         context->sticky_error = item->job->run(item->job->payload);
+        memory_user = NULL;
     }
     complete_first(stream);
 }

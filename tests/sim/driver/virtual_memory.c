@@ -130,7 +130,12 @@ CUresult cuMemSetAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc 
     TRY(check_whole_pieces(address, size));
     for (CUdeviceptr end = address + size; address < end;) {
         region *piece = memory_find(address);
-        piece->live = access->flags != CU_MEM_ACCESS_FLAGS_PROT_NONE;
+        for (const CUmemAccessDesc *grant = access; grant < access + count; grant++) {
+            TRY(device_check(grant->location.id));
+            unsigned reader = 1U << grant->location.id;
+            piece->readers = grant->flags ? piece->readers | reader : piece->readers & ~reader;
+        }
+        piece->live = piece->readers != 0;
         address += piece->size;
     }
     return CUDA_SUCCESS;

@@ -12,6 +12,28 @@ extern "C" __global__ void read_byte(const char *from, int *to)
     *to = *from;
 }
 
+static void read_from_another_device(bool as_a_peer)
+{
+    char *far;
+    MUST(cudaSetDevice(1));
+    MUST(cudaMalloc(&far, 1));
+    MUST(cudaSetDevice(0));
+    if (as_a_peer)
+        MUST(cudaDeviceEnablePeerAccess(1, 0));
+    read_byte<<<1, 1>>>(far, new_number());
+    show("status", cudaDeviceSynchronize());
+}
+
+SCENARIO(another_device)
+{
+    read_from_another_device(false);
+}
+
+SCENARIO(a_peer)
+{
+    read_from_another_device(true);
+}
+
 static void show_order(cudaStream_t first, cudaStream_t second, bool with_event = false)
 {
     int *number = new_number();
