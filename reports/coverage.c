@@ -1,7 +1,7 @@
 /* What the trace does not cover: lost records, unchecked ops, or everything. */
 #include <inttypes.h>
 
-#include "reports/report.h"
+#include "reports/ranks/ranks.h"
 
 static void add_gap(nt_report *report, bool hides_faults, nt_phrase what)
 {
@@ -56,11 +56,25 @@ static void find_cuts(nt_report *report)
     }
     if (!first)
         return;
-    nt_phrase what = nt_say("%s was cut short", lbasename(first->path));
-    if (count > 1)
-        nt_add(&what, ", ", "like %s", nt_say_counted(count - 1, "other file").text);
+    nt_phrase what = nt_say_cut_ranks(report->trace);
+    if (!what.text[0]) {
+        what = nt_say("%s was cut short", lbasename(first->path));
+        if (count > 1)
+            nt_add(&what, ", ", "like %s", nt_say_counted(count - 1, "other file").text);
+    }
     nt_add(&what, ": ", "%s", why_cut_short(&report->trace->run).text);
     add_gap(report, false, what);
+}
+
+static void take_census(nt_report *report)
+{
+    nt_phrase (*const tellers[])(const nt_trace *) = {nt_say_missing_ranks, nt_say_restarts,
+                                                      nt_say_counted_ranks};
+    for (size_t i = 0; i < NT_COUNT(tellers); i++) {
+        nt_phrase what = tellers[i](report->trace);
+        if (what.text[0])
+            add_gap(report, false, what);
+    }
 }
 
 void nt_report_find_gaps(nt_report *report)
@@ -83,6 +97,7 @@ void nt_report_find_gaps(nt_report *report)
         add_gap(report, false,
                 nt_say("the tracer left out %s to bound the trace's size",
                        nt_say_counted(totals.unwritten, "record").text));
+    take_census(report);
     find_cuts(report);
 }
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "reports/base/json.h"
+#include "reports/ranks/ranks.h"
 #include "reports/symbols/callers.h"
 
 nt_report *nt_report_open(const char *folder, nt_error *error)
@@ -22,12 +23,21 @@ void nt_report_on_progress(nt_report *report, nt_progress *tell)
     report->trace->progress.tell = tell;
 }
 
+nt_report *nt_report_open_file(const char *path)
+{
+    nt_report *report = XCNEW(nt_report);
+    report->review = nt_review_new();
+    report->trace = nt_trace_open_file(path, nt_findings_listener(&report->found));
+    return report;
+}
+
 bool nt_report_poll(nt_report *report, nt_error *error)
 {
     if (report->finished)
         return true;
     nt_review_before_reading(report);
     bool read = nt_trace_read(report->trace, false, error);
+    nt_judge_unclaimed_ways(&report->found, report->trace);
     nt_review_after_reading(report);
     return read;
 }
@@ -37,15 +47,26 @@ bool nt_report_finish(nt_report *report, nt_error *error)
     if (report->finished)
         return true;
     nt_review_before_reading(report);
-    if (!nt_trace_read(report->trace, true, error))
+    if (!nt_trace_read(report->trace, true, error) || !nt_triage_ranks(report, error))
         return false;
     nt_judge_held_ways(&report->found, report->trace);
     nt_review_warn(report);
     nt_judge_the_rest(&report->found, report->trace);
+    nt_compare_ranks(&report->found, report->trace);
     nt_review_finish(report);
     nt_report_find_gaps(report);
     report->finished = true;
     return true;
+}
+
+bool nt_report_awaits_processes(const nt_report *report)
+{
+    for (size_t i = 0; i < report->trace->files.count; i++) {
+        const nt_trace_file *file = report->trace->files.items[i];
+        if (file->process && !file->process->ended && !file->put_off)
+            return true;
+    }
+    return false;
 }
 
 void nt_report_close(nt_report *report)

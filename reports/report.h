@@ -20,6 +20,9 @@ struct nt_report {
     bool finished;
 };
 
+/* A report of one process alone. */
+nt_report *nt_report_open_file(const char *path);
+
 /* Why nothing was checked, and what to do about it. */
 nt_phrase nt_report_why_unobserved(const nt_report *report);
 nt_phrase nt_report_unobserved_remedy(const nt_report *report);

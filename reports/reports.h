@@ -44,6 +44,9 @@ bool nt_report_poll(nt_report *report, nt_error *error);
  * not even run.jsonl. Write the `exit` record first: its hint explains an `unobserved` verdict. */
 bool nt_report_finish(nt_report *report, nt_error *error);
 
+/* Whether a process that has been seen has yet to end its file. */
+bool nt_report_awaits_processes(const nt_report *report);
+
 void nt_report_close(nt_report *report);
 
 /* Before nt_report_finish(), only NT_FAULT is final. */

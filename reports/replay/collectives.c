@@ -7,6 +7,7 @@
 /* The ranks that put non-finite values into one collective. */
 typedef struct {
     NT_LIST(nt_op *) ops;
+    const nt_lineage *best[NT_KIND_COUNT]; /* once asked for */
 } senders;
 
 struct nt_collectives {
@@ -14,10 +15,39 @@ struct nt_collectives {
     NT_LIST(nt_lineage *) joined; /* copies, which lead on into another process */
 };
 
-static uint64_t key_of(const nt_op *op)
+/* A receive is matched with a send. */
+static uint64_t key_of(const nt_op *op, uint64_t place)
 {
-    uint64_t key = nt_hash_text(0, op->site->name);
-    return nt_hash(key, &op->step, sizeof op->step);
+    const char *name = nt_starts_with(op->site->stem, "recv") ? "send" : op->site->stem;
+    const uint64_t parts[] = {op->process->placement.attempt, place};
+    return nt_hash(nt_hash_text(0, name), parts, sizeof parts);
+}
+
+/* Every rank issues the same collectives in the same order. */
+static uint64_t key_by_order(const nt_op *op)
+{
+    return key_of(op, 2 * op->nth);
+}
+
+/* For sends, for ranks in unlike groups, and where ops were dropped. */
+static uint64_t key_by_step(const nt_op *op)
+{
+    return key_of(op, 2 * (uint64_t)op->step + 1);
+}
+
+static bool is_point_to_point(const nt_op *op)
+{
+    return nt_starts_with(op->site->stem, "recv") || strcmp(op->site->stem, "send") == 0;
+}
+
+static void add_sender(struct nt_collectives *all, uint64_t key, nt_op *op)
+{
+    senders *known = nt_map_get(&all->senders, key);
+    if (!known) {
+        known = XCNEW(senders);
+        nt_map_put(&all->senders, key, known);
+    }
+    NT_APPEND(known->ops, op);
 }
 
 void nt_collectives_note(nt_findings *findings, nt_op *op)
@@ -26,12 +56,9 @@ void nt_collectives_note(nt_findings *findings, nt_op *op)
         return;
     if (!findings->collectives)
         findings->collectives = XCNEW(struct nt_collectives);
-    senders *known = nt_map_get(&findings->collectives->senders, key_of(op));
-    if (!known) {
-        known = XCNEW(senders);
-        nt_map_put(&findings->collectives->senders, key_of(op), known);
-    }
-    NT_APPEND(known->ops, op);
+    if (op->nth && !is_point_to_point(op))
+        add_sender(findings->collectives, key_by_order(op), op);
+    add_sender(findings->collectives, key_by_step(op), op);
 }
 
 bool nt_came_from_peer(const nt_lineage *value)
@@ -40,7 +67,7 @@ bool nt_came_from_peer(const nt_lineage *value)
 }
 
 /* A sum makes NaN of +Inf and -Inf. */
-static const nt_lineage *best_sent(nt_op *op, nt_kind wanted, const nt_lineage *best)
+const nt_lineage *nt_best_sent(nt_op *op, nt_kind wanted, const nt_lineage *best)
 {
     for (size_t i = 0; i < op->operands.count; i++) {
         for (nt_kind kind = 0; kind < NT_KIND_COUNT; kind++) {
@@ -52,13 +79,20 @@ static const nt_lineage *best_sent(nt_op *op, nt_kind wanted, const nt_lineage *
     return best;
 }
 
+static const nt_lineage *best_under(const struct nt_collectives *all, uint64_t key, nt_kind kind)
+{
+    senders *known = nt_map_get(&all->senders, key);
+    if (!known || known->best[kind])
+        return known ? known->best[kind] : NULL;
+    for (size_t i = 0; i < known->ops.count; i++)
+        known->best[kind] = nt_best_sent(known->ops.items[i], kind, known->best[kind]);
+    return known->best[kind];
+}
+
 static const nt_lineage *value_sent(const struct nt_collectives *all, const nt_origin *received)
 {
-    const senders *known = nt_map_get(&all->senders, key_of(received->op));
-    const nt_lineage *best = NULL;
-    for (size_t i = 0; known && i < known->ops.count; i++)
-        best = best_sent(known->ops.items[i], received->kind, best);
-    return best;
+    const nt_lineage *sent = best_under(all, key_by_order(received->op), received->kind);
+    return sent ? sent : best_under(all, key_by_step(received->op), received->kind);
 }
 
 /* A copy of the hops from `value` back to its origin, with `sent` before them. */
@@ -95,7 +129,7 @@ const nt_lineage *nt_trace_to_sender(nt_findings *findings, const nt_lineage *va
     drop_copies(all);
     for (int crossings = 0; crossings < MOST_CROSSINGS && nt_came_from_peer(value); crossings++) {
         const nt_lineage *sent = value_sent(all, &value->origin);
-        if (!sent)
+        if (!sent || sent->origin.op == value->origin.op)
             break;
         value = join(all, value, sent);
     }

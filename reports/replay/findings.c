@@ -105,6 +105,8 @@ static int compare_ways(const nt_way *a, const nt_way *b)
     if (first == second)
         return NT_ORDER(a->op->id, b->op->id);
     nt_moment left = nt_op_moment(a->op), right = nt_op_moment(b->op);
+    if (first->placement.attempt != second->placement.attempt)
+        return NT_ORDER(first->placement.attempt, second->placement.attempt);
     if (first->rank != second->rank && left.step != right.step)
         return NT_ORDER(left.step, right.step);
     return NT_ORDER(a->time, b->time);
@@ -135,7 +137,7 @@ static nt_finding *earlier_fault(const nt_findings *findings, const nt_origin *o
             op->process == origin->op->process
                 ? op->id < origin->op->id
                 : nt_op_is(origin->op, NT_OPS(COLLECTIVE)) && op->step <= origin->op->step;
-        if (earlier && finding->severity == NT_FAULT)
+        if (earlier && finding->severity == NT_FAULT && !finding->provisional)
             return finding;
     }
     return NULL;
@@ -179,6 +181,8 @@ static void add_way(nt_finding *finding, const nt_way *way, const nt_origin *ori
     bool received = process != origin->op->process || nt_op_is(origin->op, NT_OPS(COLLECTIVE));
     if (received && process != finding->origin.op->process)
         add_victim(finding, process->rank);
+    if (!nt_op_is(origin->op, NT_OPS(COLLECTIVE)))
+        nt_map_put(&finding->makers, (uintptr_t)origin->op->process, origin->op->process);
 }
 
 /* Within a step, the rank that made a value tells its story better than one that received it. */
@@ -189,7 +193,8 @@ static bool is_first_symptom(const nt_finding *finding, const nt_way *way, const
     if (finding->origin.op->unwatched != origin->op->unwatched)
         return finding->origin.op->unwatched;
     if (way->op->process != origin->op->process)
-        return nt_op_moment(way->op).step < nt_op_moment(finding->symptom->op).step;
+        return compare_ways(way, finding->symptom) < 0 &&
+               nt_op_moment(way->op).step < nt_op_moment(finding->symptom->op).step;
     return compare_ways(way, finding->symptom) < 0;
 }
 
@@ -264,8 +269,10 @@ nt_finding *nt_warn_of_value(nt_findings *findings, const nt_lineage *value, int
     const nt_origin *origin = &value->origin;
     nt_finding *finding =
         nt_add_warning(findings, origin->op, origin->operand, weight, &(nt_diagnosis){0});
-    if (finding)
-        describe(finding, origin, value);
+    if (!finding)
+        return NULL;
+    describe(finding, origin, value);
+    nt_map_put(&finding->makers, (uintptr_t)origin->op->process, origin->op->process);
     return finding;
 }
 
@@ -279,16 +286,44 @@ void nt_insert_finding(nt_findings *findings, size_t place, nt_finding *finding)
     }
 }
 
-void nt_findings_free(nt_findings *findings)
+static void free_finding(nt_finding *finding)
 {
+    nt_map_clear(&finding->makers, NULL);
+    free(finding->chain.items);
+    free(finding->ways.items);
+    free(finding->damaged.items);
+    free(finding->victims.items);
+    free(finding);
+}
+
+void nt_drop_provisional_findings(nt_findings *findings)
+{
+    size_t kept = 0;
     for (size_t i = 0; i < findings->findings.count; i++) {
         nt_finding *finding = findings->findings.items[i];
-        free(finding->chain.items);
-        free(finding->ways.items);
-        free(finding->damaged.items);
-        free(finding->victims.items);
-        free(finding);
+        if (finding->provisional) {
+            nt_map_remove(&findings->findings_by_site, finding->origin.op->site->key);
+            free_finding(finding);
+        } else {
+            findings->findings.items[kept++] = finding;
+        }
     }
+    findings->findings.count = kept;
+}
+
+void nt_add_provisional_fault(nt_findings *findings, const nt_way *way, const nt_lineage *value)
+{
+    nt_finding *finding = new_finding(findings, value->origin.op->site, NT_FAULT);
+    finding->symptom = way;
+    finding->provisional = true;
+    describe(finding, &value->origin, value);
+    NT_SORT(findings->findings, compare_findings);
+}
+
+void nt_findings_free(nt_findings *findings)
+{
+    for (size_t i = 0; i < findings->findings.count; i++)
+        free_finding(findings->findings.items[i]);
     nt_forget_held_ways(findings);
     nt_map_clear(&findings->findings_by_site, NULL);
     nt_map_clear(&findings->excused_sites, NULL);

@@ -27,7 +27,10 @@ struct nt_finding {
     nt_integers victims;            /* other ranks that it reached through collectives */
     int64_t since_step;             /* where a run of skipped steps began, if after the origin */
     const nt_finding *fed_by;       /* a warning upstream of a fault's origin; may be NULL */
+    nt_map makers;                  /* the processes in which it began, by their addresses */
+    uint64_t lone_strikes; /* how often it began on one device, if that is suspect; else 0 */
     bool alerted;
+    bool provisional; /* it stands in for a fault of a rank that is not being followed */
 
     /* A warning has no ways to count, so whoever adds it may set these. */
     uint64_t count;
@@ -64,6 +67,9 @@ typedef struct {
 /* In symptoms.c: these follow the trace as it is read. */
 nt_listener nt_findings_listener(nt_findings *findings);
 void nt_judge_held_ways(nt_findings *findings, const nt_trace *trace);
+
+/* After each reading of a live trace: tells of harm from a rank that shows no fault of its own. */
+void nt_judge_unclaimed_ways(nt_findings *findings, const nt_trace *trace);
 void nt_forget_held_ways(nt_findings *findings);
 
 /* In fates.c: adds the damage, the warnings and the notes, once all symptoms are known. */
@@ -101,6 +107,8 @@ nt_finding *nt_warn_of_value(nt_findings *findings, const nt_lineage *value, int
 /* Puts a finding at this place in the list, which then owns it. */
 void nt_insert_finding(nt_findings *findings, size_t place, nt_finding *finding);
 
+void nt_add_provisional_fault(nt_findings *findings, const nt_way *way, const nt_lineage *value);
+void nt_drop_provisional_findings(nt_findings *findings);
 void nt_findings_free(nt_findings *findings);
 
 nt_moment nt_finding_moment(const nt_finding *finding);

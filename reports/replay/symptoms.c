@@ -171,10 +171,35 @@ static void judge_held(nt_findings *findings, const nt_process *process, bool fr
     }
 }
 
+/* A step's grace lets the guilty rank's own record arrive. */
+static bool is_overdue(const nt_way *way)
+{
+    bool is_damage =
+        way->what == NT_PARAMETER || way->what == NT_OPTIMIZER_STATE || way->what == NT_LOSS;
+    return is_damage && way->op->process->last_ended > way->op->step + 1;
+}
+
+void nt_judge_unclaimed_ways(nt_findings *findings, const nt_trace *trace)
+{
+    for (size_t i = 0; i < trace->processes.count; i++) {
+        const held_ways *held =
+            nt_map_get(&findings->held_ways, (uintptr_t)trace->processes.items[i]);
+        for (size_t j = 0; held && j < held->count; j++) {
+            if (findings->findings.count && findings->findings.items[0]->severity == NT_FAULT)
+                return;
+            const nt_way *way = held->items[j].way;
+            const nt_lineage *value = is_overdue(way) ? nt_way_weightiest(way) : NULL;
+            if (value && nt_came_from_peer(value) && nt_harm_of(way, value) == NT_HARMFUL)
+                nt_add_provisional_fault(findings, way, value);
+        }
+    }
+}
+
 /* Each rank's own faults come first, so that their victims can be put down to them. */
 void nt_judge_held_ways(nt_findings *findings, const nt_trace *trace)
 {
     findings->all_read = true;
+    nt_drop_provisional_findings(findings);
     for (size_t i = 0; i < trace->processes.count; i++)
         judge_held(findings, trace->processes.items[i], false);
     for (size_t i = 0; i < trace->processes.count; i++) {

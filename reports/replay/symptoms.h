@@ -50,6 +50,9 @@ void nt_collectives_forget(nt_findings *findings);
 /* Whether the value came out of a collective into which its own rank did not put it. */
 bool nt_came_from_peer(const nt_lineage *value);
 
+/* The weightiest of `best` and those inputs of a collective that could come out as `wanted`. */
+const nt_lineage *nt_best_sent(nt_op *op, nt_kind wanted, const nt_lineage *best);
+
 /* The same value, traced on to the rank that sent it if the trace has that. The result is valid
  * until the next call. Call it once all files are read. */
 const nt_lineage *nt_trace_to_sender(nt_findings *findings, const nt_lineage *value);

@@ -136,6 +136,7 @@ nt_op *nt_op_parse(const cJSON *record, nt_process *process, uint64_t line)
         .number = number && number > -0x1p53 && number < 0x1p53 ? (int64_t)number : NT_NO_NUMBER,
         .phase = NT_CHOICE_FIELD(record, "phase", nt_phase_names),
         .micro_batch = nt_integer_field(record, "micro_batch"),
+        .nth = nt_integer_field(record, "nth"),
         .coverage = NT_CHOICE_FIELD(record, "coverage", nt_coverage_names),
         .why_unchecked = nt_copy_field(record, "why_unchecked"),
         .unwatched = nt_flag_field(record, "unwatched"),

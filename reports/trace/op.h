@@ -103,6 +103,7 @@ typedef struct {
     int64_t step, number;
     nt_phase phase;
     uint64_t micro_batch; /* from 1; or 0 */
+    uint64_t nth;         /* among the collectives of its name, from 1; or 0 */
 
     nt_coverage coverage;
     char *why_unchecked;

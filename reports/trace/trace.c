@@ -1,10 +1,7 @@
-/* Finds a trace's files and splits them into records. No file stays open: there may be thousands.
- */
+/* Splits a trace's files into records. No file stays open: there may be thousands. */
 #include "reports/trace/trace.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <sys/stat.h>
 
 #define PROGRESS_BYTES (4 << 20)
@@ -100,17 +97,30 @@ static void make_progress(nt_trace *trace, uint64_t bytes)
         trace->progress.tell(done, trace->progress.total);
 }
 
+static bool follows_rank(nt_trace *trace, uint64_t rank)
+{
+    for (size_t i = 0; i < trace->followed_ranks.count; i++) {
+        if (trace->followed_ranks.items[i] == rank)
+            return true;
+    }
+    if (trace->followed_ranks.count == NT_FOLLOWED_RANKS)
+        return false;
+    NT_APPEND(trace->followed_ranks, rank);
+    return true;
+}
+
 static bool read_file(nt_trace *trace, nt_trace_file *file, bool last, nt_error *error)
 {
     struct stat status;
-    if (file->foreign || stat(file->path, &status) != 0 || status.st_size <= file->offset)
+    if (file->foreign || file->put_off || stat(file->path, &status) != 0 ||
+        status.st_size <= file->offset)
         return true;
 
     line_reader lines;
     if (!open_lines(&lines, file->path, file->offset, error))
         return false;
     bool taken = true;
-    while (!file->foreign && next_line(&lines)) {
+    while (!file->foreign && !file->put_off && next_line(&lines)) {
         if (!last && lines.text[lines.length - 1] != '\n')
             break;
         file->line++;
@@ -118,59 +128,11 @@ static bool read_file(nt_trace *trace, nt_trace_file *file, bool last, nt_error 
         if (!taken)
             break;
         file->offset += lines.length;
+        if (file->line == 1 && file->process)
+            file->put_off = !follows_rank(trace, file->process->rank);
         make_progress(trace, lines.length);
     }
     return close_lines(&lines, file->path, error) && taken;
-}
-
-static void add_file(nt_trace *trace, const char *name)
-{
-    uint64_t key = nt_hash_text(0, name);
-    if (nt_map_get(&trace->files_by_name, key))
-        return;
-
-    char *path = concat(trace->folder, "/", name, NULL);
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
-        free(path);
-        return;
-    }
-    nt_trace_file *file = XCNEW(nt_trace_file);
-    file->path = path;
-    NT_APPEND(trace->files, file);
-    nt_map_put(&trace->files_by_name, key, file);
-}
-
-static int is_json_lines(const struct dirent *entry)
-{
-    return fnmatch("*.jsonl", entry->d_name, FNM_PERIOD) == 0;
-}
-
-static bool explain_folder(const char *folder, int cause, nt_error *error)
-{
-    if (cause == ENOENT)
-        return nt_fail(error,
-                       "there is no trace at %s; name a trace's folder, or make one with "
-                       "`nantrace run -- COMMAND`",
-                       folder);
-    if (cause == ENOTDIR)
-        return nt_fail(error, "%s is not a folder; name the folder that holds the .jsonl files",
-                       folder);
-    return nt_fail(error, "cannot read %s: %s; check its permissions", folder, strerror(cause));
-}
-
-static bool find_files(nt_trace *trace, nt_error *error)
-{
-    struct dirent **entries;
-    int count = scandir(trace->folder, &entries, is_json_lines, versionsort);
-    if (count < 0)
-        return explain_folder(trace->folder, errno, error);
-    for (int i = 0; i < count; i++) {
-        add_file(trace, entries[i]->d_name);
-        free(entries[i]);
-    }
-    free(entries);
-    return true;
 }
 
 nt_trace *nt_trace_open(const char *folder, nt_listener listener, nt_error *error)
@@ -183,10 +145,19 @@ nt_trace *nt_trace_open(const char *folder, nt_listener listener, nt_error *erro
     trace->folder = xstrndup(folder, length);
     trace->listener = listener;
     trace->symbols = nt_symbols_new();
-    if (find_files(trace, error))
+    if (nt_trace_find_files(trace, error))
         return trace;
     nt_trace_close(trace);
     return NULL;
+}
+
+nt_trace *nt_trace_open_file(const char *path, nt_listener listener)
+{
+    nt_trace *trace = XCNEW(nt_trace);
+    trace->listener = listener;
+    trace->symbols = nt_symbols_new();
+    nt_trace_add_file(trace, path);
+    return trace;
 }
 
 void nt_trace_close(nt_trace *trace)
@@ -201,6 +172,7 @@ void nt_trace_close(nt_trace *trace)
     nt_symbols_free(trace->symbols);
     free(trace->processes.items);
     free(trace->files.items);
+    free(trace->followed_ranks.items);
     free(trace->run.hint);
     free(trace->folder);
     free(trace);
@@ -208,7 +180,7 @@ void nt_trace_close(nt_trace *trace)
 
 bool nt_trace_read(nt_trace *trace, bool last, nt_error *error)
 {
-    if (!find_files(trace, error))
+    if (trace->folder && !nt_trace_find_files(trace, error))
         return false;
     begin_progress(trace);
     bool read = true;
@@ -218,7 +190,7 @@ bool nt_trace_read(nt_trace *trace, bool last, nt_error *error)
         trace->progress.tell(trace->progress.total, trace->progress.total);
     if (!read)
         return false;
-    if (last && !trace->processes.count && !trace->run.file)
+    if (last && trace->folder && !trace->processes.count && !trace->run.file)
         return nt_fail(error,
                        "%s holds no trace: no .jsonl file in it has a record of nantrace's; "
                        "name the folder that `nantrace run` wrote",

@@ -10,6 +10,9 @@
 /* How many finite ops stay in memory, over all processes, in case a later record cites one. */
 #define NT_WINDOW 8192
 
+/* How many ranks are read as they come. The others are put off to the end, to bound memory. */
+#define NT_FOLLOWED_RANKS 32
+
 typedef struct {
     char *path;
     off_t offset;        /* of the first line not yet read */
@@ -18,6 +21,7 @@ typedef struct {
     nt_process *process; /* NULL for run.jsonl */
     bool foreign;        /* some other program's JSON Lines */
     bool torn;
+    bool put_off; /* only its first record has been read */
 
     uint64_t damaged, first_damaged; /* how many lines, and the number of the first */
 } nt_trace_file;
@@ -39,10 +43,11 @@ typedef struct {
 } nt_listener;
 
 typedef struct {
-    char *folder;
+    char *folder; /* NULL for a trace of one file */
     nt_listener listener;
     NT_LIST(nt_trace_file *) files;
     nt_map files_by_name;
+    nt_integers followed_ranks;
     NT_LIST(nt_process *) processes;
     nt_run run;
     nt_symbols *symbols;
@@ -57,7 +62,12 @@ typedef struct {
 } nt_trace;
 
 nt_trace *nt_trace_open(const char *folder, nt_listener listener, nt_error *error);
+nt_trace *nt_trace_open_file(const char *path, nt_listener listener);
 void nt_trace_close(nt_trace *trace);
+
+/* In files.c: adds the folder's new files; or those of its sub-folders, if it has none. */
+bool nt_trace_find_files(nt_trace *trace, nt_error *error);
+void nt_trace_add_file(nt_trace *trace, const char *path);
 
 /* Reads what is new. If `last`, a line that lacks its end is not waited for. */
 bool nt_trace_read(nt_trace *trace, bool last, nt_error *error);

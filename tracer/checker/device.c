@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "tracer/base/clock.h"
@@ -29,6 +30,19 @@ nt_device *nt_device_find(CUcontext context)
     return device && device->ready ? device : NULL;
 }
 
+/* As nvidia-smi writes it. Unlike the ordinal, it does not depend on CUDA_VISIBLE_DEVICES. */
+static void find_uuid(nt_device *device)
+{
+    CUuuid uuid;
+    if (!nt_driver.cuDeviceGetUuid_v2 || nt_driver.cuDeviceGetUuid_v2(&uuid, device->ordinal))
+        return;
+    char *end = stpcpy(device->uuid, "GPU");
+    for (size_t i = 0; i < sizeof uuid.bytes; i++) {
+        bool begins_group = i % 2 == 0 && i != 2 && i <= 10;
+        end += sprintf(end, "%s%02x", begins_group ? "-" : "", (unsigned char)uuid.bytes[i]);
+    }
+}
+
 static CUresult describe(nt_device *device)
 {
     int major = 0;
@@ -48,6 +62,7 @@ static CUresult describe(nt_device *device)
     snprintf(device->capability, sizeof device->capability, "%d.%d", major, minor);
     if (status)
         return status;
+    find_uuid(device);
     return nt_driver.cuDeviceGetName(device->name, sizeof device->name - 1, device->ordinal);
 }
 

@@ -28,7 +28,7 @@ typedef struct nt_device {
     unsigned long long context_id;
     CUdevice ordinal;
     int multiprocessors;
-    char name[128], capability[16];
+    char name[128], capability[16], uuid[48];
     CUfunction kernels[NT_CHECK_MAX_KERNELS];
     atomic_bool ready;
     atomic_bool dead; /* results that have not come never will */

@@ -34,8 +34,9 @@
     X(cuStreamWaitEvent)                                                                           \
     X(cuThreadExchangeStreamCaptureMode)
 
-/* NULL in drivers older than CUDA 12.4's. */
+/* These may be NULL, as most are in drivers older than CUDA 12.4's. */
 #define NT_DRIVER_WANTS(X)                                                                         \
+    X(cuDeviceGetUuid_v2)                                                                          \
     X(cuFuncGetName)                                                                               \
     X(cuFuncGetParamInfo)                                                                          \
     X(cuKernelGetName)                                                                             \

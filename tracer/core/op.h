@@ -105,6 +105,7 @@ struct nt_op {
 
     /* From the recorder. */
     uint64_t id, step;
+    uint64_t nth; /* among the collectives of its name, from 1; or 0 */
     int64_t number;
     nt_phase phase;       /* unless the source gave it */
     uint64_t fingerprint; /* of its site, and of the births behind it */

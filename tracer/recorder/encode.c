@@ -176,6 +176,7 @@ void nt_write_op(nt_file *file, nt_op *op, nt_need need)
         nt_json_put(record, "number", nt_json_integer(op->number));
     nt_json_put_text(record, "phase", nt_phase_names[op->phase]);
     nt_json_put_count(record, "micro_batch", op->micro_batch);
+    nt_json_put_count(record, "nth", op->nth);
     nt_json_put_unless_empty(record, "inner", encode_inner(op));
     nt_json_put_count(record, "stream", op->stream);
     nt_json_put_text(record, "coverage", nt_coverage_names[nt_coverage_of(op)]);

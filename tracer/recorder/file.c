@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "tracer/core/tracer.h"
+#include "tracer/recorder/job.h"
 
 #define TRACE_VERSION 1
 
@@ -133,7 +134,7 @@ void nt_file_create(nt_file *file, const nt_settings *settings)
     nt_json_put_text(record, "nantrace", NANTRACE_VERSION);
     nt_json_put(record, "host", nt_json_text(host));
     nt_json_put_count(record, "pid", getpid());
-    nt_json_put(record, "rank", nt_json_integer(settings->rank));
+    nt_job_describe(record);
     nt_json_put(record, "program", nt_json_text(program_invocation_short_name));
     nt_json_put(record, "time", nt_json_time_now());
     nt_file_write(file, record);

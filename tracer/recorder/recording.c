@@ -22,6 +22,7 @@ static void record_op(nt_recording *recording, nt_op *op)
 {
     recording->provenance.incomplete |= op->lost || nt_queue_dropped();
     nt_steps_enter(&recording->steps, op);
+    nt_job_number_collective(&recording->job, op);
     nt_provenance_explain(&recording->provenance, op);
     nt_coverage_add(&recording->coverage, op);
     nt_tallies_add(&recording->tallies, &recording->file, op);
@@ -53,6 +54,7 @@ static void record_device(nt_file *file, const nt_device *device)
     nt_json_put(record, "ordinal", nt_json_integer(device->ordinal));
     nt_json_put(record, "name", nt_json_text(device->name));
     nt_json_put_text(record, "capability", device->capability);
+    nt_json_put_text(record, "uuid", device->uuid[0] ? device->uuid : NULL);
     nt_file_write(file, record);
 }
 
@@ -111,6 +113,7 @@ bool nt_recording_take(nt_recording *recording, const nt_event *event, bool give
         break;
     case NT_EVENT_FACT:
         nt_facts_set(&recording->steps.facts, event->fact.name, event->fact.value);
+        nt_job_take_fact(&recording->job, &recording->file, event->fact.name, event->fact.value);
         break;
     case NT_EVENT_REGION:
         record_region(&recording->file, event->region);

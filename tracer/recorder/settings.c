@@ -43,19 +43,6 @@ static bool read_steps(nt_settings *settings, const char *text)
     return settings->has_steps;
 }
 
-/* The innermost launcher comes first: torchrun's workers all inherit one SLURM_PROCID. */
-static long read_rank(void)
-{
-    static const char *const names[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK",
-                                        "SLURM_PROCID"};
-    for (size_t i = 0; i < NT_COUNT(names); i++) {
-        uint64_t rank = UINT64_MAX;
-        if (!*read_bound(variable(names[i], ""), &rank) && rank <= INT_MAX)
-            return (long)rank;
-    }
-    return 0;
-}
-
 static const char *read_mode(nt_settings *settings)
 {
     const char *mode = variable("NANTRACE_MODE", "full");
@@ -72,7 +59,7 @@ static const char *read_mode(nt_settings *settings)
 
 const char *nt_settings_read(nt_settings *settings)
 {
-    *settings = (nt_settings){.rank = read_rank()};
+    *settings = (nt_settings){0};
     read_folder(settings);
     snprintf(settings->step_on, sizeof settings->step_on, "%s", variable("NANTRACE_STEP_ON", ""));
 

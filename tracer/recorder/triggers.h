@@ -4,6 +4,7 @@
 
 #include "tracer/recorder/coverage.h"
 #include "tracer/recorder/graph_steps.h"
+#include "tracer/recorder/job.h"
 #include "tracer/recorder/lineage.h"
 #include "tracer/recorder/positions.h"
 #include "tracer/recorder/provenance.h"
@@ -20,6 +21,7 @@ typedef struct {
     nt_provenance provenance;
     nt_coverage coverage;
     nt_hops hops;
+    nt_job job;
     nt_tallies tallies;
     nt_positions positions;
     bool was_paused;

@@ -21,6 +21,8 @@ class Report
         : place(place), call(call), is_recomputing(caller.is(RECOMPUTING) && nesting.node)
     {
         storages->sweep_if_due();
+        if (call.op.has(COLLECTIVE) && !nesting.node)
+            note_rank_once();
         std::optional<Timing> in_backward = timing_in_backward(caller);
         Timing timing = in_backward ? *in_backward : time_op(caller);
 

@@ -34,6 +34,16 @@ inline void note_fact(const char *name, const Caller *caller = nullptr)
         shim->fact(name, PyFloat_AS_DOUBLE(value.get()));
 }
 
+/* For launchers that set no variables, such as torch.multiprocessing.spawn. */
+inline void note_rank_once()
+{
+    static std::atomic<bool> is_noted = false;
+    if (is_noted.exchange(true))
+        return;
+    note_fact("rank");
+    note_fact("world_size");
+}
+
 inline void declare_optimizer(const Caller &caller)
 {
     if (Gil gil; gil)

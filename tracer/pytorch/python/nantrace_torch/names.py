@@ -185,6 +185,14 @@ def loss_scale(selves: list[Any]) -> float | None:
     return None
 
 
+def rank() -> float | None:
+    return float(torch.distributed.get_rank()) if torch.distributed.is_initialized() else None
+
+
+def world_size() -> float | None:
+    return float(torch.distributed.get_world_size()) if torch.distributed.is_initialized() else None
+
+
 def _optimizer_types(kind: Any = Optimizer) -> Iterator[Any]:
     yield kind
     for subclass in kind.__subclasses__():

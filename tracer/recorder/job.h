@@ -1,0 +1,22 @@
+/* The process's place in a job of several, and the order of its collectives. */
+#ifndef NT_JOB_H
+#define NT_JOB_H
+
+#include "tracer/base/map.h"
+#include "tracer/core/op.h"
+#include "tracer/recorder/file.h"
+
+typedef struct {
+    nt_map collectives; /* how many of each name there have been */
+    double rank;        /* as the framework gave it */
+} nt_job;
+
+/* Adds what the launcher's variables say to the `process` record. */
+void nt_job_describe(nt_json *record);
+
+/* The framework's "rank" and then its "world_size" make a `rank` record. Others are ignored. */
+void nt_job_take_fact(nt_job *job, nt_file *file, const char *name, double value);
+
+void nt_job_number_collective(nt_job *job, nt_op *op);
+
+#endif
