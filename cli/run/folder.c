@@ -5,6 +5,7 @@
 #include "cli/run/folder.h"
 
 #include "cli/text.h"
+#include "reports/trace/lines.h"
 
 #include <cjson/cJSON.h>
 #include <dirent.h>
@@ -31,17 +32,15 @@ static bool opens_as_trace(const char *path)
 {
     static const char *const first_types[] = {"run", "process", NULL};
 
-    FILE *file = fopen(path, "re");
-    if (!file)
+    nt_lines lines;
+    nt_error error;
+    if (!nt_lines_open(&lines, path, (nt_lines_place){0}, &error))
         return false;
-    char *line = NULL;
-    size_t capacity = 0;
-    cJSON *record = getline(&line, &capacity, file) > 0 ? cJSON_Parse(line) : NULL;
+    cJSON *record = nt_lines_next(&lines) ? nt_lines_parse(&lines) : NULL;
     const char *type = cJSON_GetStringValue(cJSON_GetObjectItem(record, "type"));
     bool is_trace = type && is_one_of(type, first_types) && cJSON_HasObjectItem(record, "nantrace");
     cJSON_Delete(record);
-    free(line);
-    fclose(file);
+    nt_lines_close(&lines, &error);
     return is_trace;
 }
 
@@ -50,8 +49,8 @@ static bool is_trace_file(const char *folder, const char *name)
 {
     char *path = formatted("%s/%s", folder, name);
     struct stat file;
-    bool is_trace =
-        fnmatch("*.jsonl", name, 0) == 0 && lstat(path, &file) == 0 && S_ISREG(file.st_mode);
+    bool is_trace = fnmatch("*.jsonl?(.gz)", name, FNM_EXTMATCH) == 0 && lstat(path, &file) == 0 &&
+                    S_ISREG(file.st_mode);
     if (is_trace && file.st_size == 0) /* as a full disk leaves them */
         is_trace = strcmp(name, LOG_NAME) == 0 || fnmatch("*-[0-9]*[0-9].jsonl", name, 0) == 0;
     else if (is_trace)

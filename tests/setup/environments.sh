@@ -31,7 +31,7 @@ pip[cuda-wheels]="cuda-toolkit[nvcc,crt,nvvm,cccl,cudart,cublas,nvrtc]==13.0.2"
 conda[cuda12]="cuda-version=12.9 cuda-nvcc-impl cuda-cudart-dev libcublas-dev"
 
 # What the wheel is built with: a compiler for an old glibc, and the libraries that it carries.
-conda[portable]="gcc=13 gxx=13 binutils make patchelf help2man elfutils libunwind"
+conda[portable]="gcc=13 gxx=13 binutils make patchelf help2man elfutils libunwind zlib"
 conda[portable]+=" sysroot_linux-${HOSTTYPE/x86_/}=2.28"
 
 # Shows the kernels' machine code, so that its instructions can be counted.
