@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 #include <wchar.h>
 
 static cJSON *new_record(const char *type)
@@ -47,6 +48,15 @@ static void replace_invalid_utf8(char *text)
         freelocale(utf8);
 }
 
+/* An argument may be a token or a password, and no rule can tell which. A path is neither. */
+static cJSON *command_word(const char *word, bool is_program)
+{
+    bool is_kept = is_program || access(word, F_OK) == 0;
+    cJSON *text = allocated(cJSON_CreateString(is_kept ? word : "..."));
+    replace_invalid_utf8(text->valuestring);
+    return text;
+}
+
 static double seconds_since_1970(void)
 {
     struct timespec now;
@@ -60,11 +70,8 @@ bool log_start(int log, char *const *command)
     cJSON_AddNumberToObject(record, "version", NT_TRACE_VERSION);
     cJSON_AddStringToObject(record, "nantrace", NANTRACE_VERSION);
     cJSON *words = cJSON_AddArrayToObject(record, "command");
-    for (; *command; command++) {
-        cJSON *word = allocated(cJSON_CreateString(*command));
-        replace_invalid_utf8(word->valuestring);
-        cJSON_AddItemToArray(words, word);
-    }
+    for (char *const *word = command; *word; word++)
+        cJSON_AddItemToArray(words, command_word(*word, word == command));
     cJSON_AddNumberToObject(record, "time", seconds_since_1970());
     return append_and_delete(log, record);
 }

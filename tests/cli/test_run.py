@@ -132,6 +132,8 @@ def test_a_script_with_no_first_line_runs_as_in_a_shell(nantrace):
 
 
 def test_the_log_holds_the_command_as_utf8(nantrace):
+    for name in 'é\n"', os.fsdecode(b"a\xffb"):
+        (nantrace.folder / name).touch()
     nantrace("run", "true", 'é\n"', os.fsdecode(b"a\xffb"))
     first = records(nantrace.trace / "run.jsonl")[0]
     assert (first["type"], first["version"]) == ("run", 1)

@@ -16,6 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from . import HOME, Unavailable
+from .privacy import redact
 
 ADAPTER = "_nantrace_adapter"
 
@@ -156,7 +157,7 @@ def _died(error: BaseException) -> None:
 
 
 def _describe(error: BaseException) -> str:
-    message = str(error).strip()
+    message = redact(str(error).strip())
     return f"{type(error).__name__}: {message}" if message else type(error).__name__
 
 
