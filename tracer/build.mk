@@ -12,10 +12,12 @@ $(BUILD)/obj/tracer/hooks/dlsym.o: tracer/hooks/dlsym.S
 	$(CC) -c $< -o $@
 
 # -Bsymbolic keeps the addresses in the table of hooks our own, whatever else is preloaded.
+SHIM_LINKING := -Wl,-soname,$(notdir $(SHIM)),-z,defs,-Bsymbolic \
+    -Wl,--version-script=tracer/hooks/exports.map,--as-needed -l:libiberty.a -ldl -pthread
+
 $(SHIM): $(TRACER_OBJECTS) $(KERNELS_OBJECTS) tracer/hooks/exports.map
 	@mkdir -p $(@D)
-	$(CC) -shared $(filter %.o,$^) $(LDFLAGS) -o $@ -Wl,-soname,$(@F),-z,defs,-Bsymbolic \
-	    -Wl,--version-script=tracer/hooks/exports.map,--as-needed -l:libiberty.a -ldl -pthread
+	$(CC) -shared $(filter %.o,$^) $(LDFLAGS) -o $@ $(SHIM_LINKING)
 
 $(BUILD)/include/nantrace.h: tracer/include/nantrace.h
 	install -D -m 644 $< $@

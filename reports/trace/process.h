@@ -129,6 +129,12 @@ typedef struct {
     double time;
 } nt_death;
 
+/* A `halt` record. */
+typedef struct {
+    const nt_op *op; /* may be NULL */
+    uint64_t signal; /* that came after the op; 0 if the op's checks were lost */
+} nt_halt;
+
 typedef struct nt_process {
     const char *path; /* of its file */
     char *host, *program;
@@ -143,6 +149,7 @@ typedef struct nt_process {
 
     nt_map regions; /* nt_regions, by buffer */
     nt_death death;
+    nt_halt crash, first_loss;
     nt_range_log ranges;
     nt_rounding rounding;
 

@@ -368,6 +368,14 @@ static bool take_death(const reader *in, const cJSON *record)
     return true;
 }
 
+static bool take_halt(const reader *in, const cJSON *record)
+{
+    nt_halt halt = {.op = nt_process_op(in->process, nt_integer_field(record, "op")),
+                    .signal = nt_integer_field(record, "signal")};
+    *(halt.signal ? &in->process->crash : &in->process->first_loss) = halt;
+    return true;
+}
+
 static bool take_end(const reader *in, const cJSON *record)
 {
     (void)record;
@@ -445,6 +453,7 @@ static const record_type record_types[] = {
     {"coverage", take_coverage, true, false},
     {"trouble", take_trouble, true, false},
     {"death", take_death, true, false},
+    {"halt", take_halt, true, false},
     {"end", take_end, true, false},
     {"run", take_run, false, true},
     {"exit", take_exit, false, false},
