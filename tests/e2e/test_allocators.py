@@ -1,7 +1,7 @@
 """Kinds of memory, several GPUs and TMA descriptors: programs/allocators.cu."""
 
 import pytest
-from traced_run import first_bad
+from traced_run import bad_operand, first_bad
 
 pytestmark = pytest.mark.cuda
 
@@ -46,6 +46,25 @@ def test_the_kernel_is_checked_wherever_its_tensors_lie(allocators, name):
 def test_memory_that_the_gpu_cannot_reach_is_not_read(allocators):
     run = allocators("unused_pointer_to_another_gpu")
     assert "another GPU" in run.fault("square_first", confidence="uncertain")["doubt"]
+
+
+@pytest.mark.parametrize(
+    ("name", "sizes", "index"),
+    [
+        ("descriptors", [8, 16], [2, 5]),
+        ("descriptor_readdressed", [8, 16], [2, 5]),
+        ("descriptors_with_gaps", [120], [SPIKE]),
+    ],
+)
+def test_a_tma_descriptor_gives_its_tensor(allocators, name, sizes, index):
+    run = allocators(name)
+    fault = run.fault("square_tiles")
+    assert (bad_operand(fault)["sizes"], first_bad(fault), fault["format"]) == (
+        sizes,
+        index,
+        "fp16",
+    )
+    assert run.unchecked() == {}
 
 
 @pytest.mark.long

@@ -7,6 +7,7 @@
 #include "tracer/core/lock.h"
 #include "tracer/core/names.h"
 #include "tracer/core/regions.h"
+#include "tracer/sources/tensor_map.h"
 
 /* A launch's arguments come with a pointer to each, or packed in one buffer. */
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     size_t offset; /* in the parameter */
     uint64_t address;
     nt_buffer *buffer;
+    nt_mapped_tensor mapped; /* if it is a TMA descriptor */
     nt_operand operand;
 } pointer;
 
@@ -66,9 +68,15 @@ static void find_pointers(nt_op *op, const nt_parameter *parameter, const char *
          offset += sizeof(uint64_t)) {
         pointer word = {.parameter = parameter, .offset = offset};
         memcpy(&word.address, bytes + offset, sizeof word.address);
+        if (offset + sizeof(CUtensorMap) <= parameter->size &&
+            nt_tensor_map_find(bytes + offset, &word.mapped)) {
+            word.address = word.mapped.address;
+            offset += sizeof(CUtensorMap) - sizeof(uint64_t);
+        }
         word.buffer = nt_buffer_at(word.address);
 
-        if (!word.buffer && word.address && nt_format_is_float(parameter->type.format))
+        if (!word.buffer && word.address &&
+            (nt_format_is_float(parameter->type.format) || word.mapped.address))
             nt_op_unchecked(op, "an operand is not in an allocation that the tracer knows");
         if (word.buffer && !is_repeat(found, parameter, word.address) &&
             !nt_array_push(found, word))
@@ -97,6 +105,8 @@ static void read_argument(nt_op *op, const nt_parameter *parameter, const char *
 static nt_format stated_format(const pointer *word)
 {
     nt_parameter_type type = word->parameter->type;
+    if (word->mapped.format)
+        return word->mapped.format;
     if (!type.carrier)
         return type.format;
     nt_format known = nt_region_at(word->buffer, word->address).format;
@@ -121,9 +131,15 @@ static nt_operand infer_operand(const pointer *word, CUstream stream)
         format = region.format;
 
     nt_access access = word->parameter->type.read_only ? NT_READ : NT_UPDATE;
-    uint64_t count = (region.end - word->address) / nt_format_bytes(format);
+    bool is_mapped =
+        word->mapped.rank && word->mapped.format == format &&
+        word->mapped.bytes <= nt_buffer_end(word->buffer, word->address) - word->address;
+    uint64_t bytes = is_mapped ? word->mapped.bytes : region.end - word->address;
+    uint64_t count = bytes / nt_format_bytes(format);
     nt_operand operand =
         nt_operand_flat(word->parameter->arg, access, word->address, format, count);
+    if (is_mapped && word->mapped.dense)
+        nt_operand_reshape(&operand, word->mapped.rank, word->mapped.sizes);
     operand.inferred = true;
     operand.guessed = guessed;
     operand.unscanned = format != NT_NO_FORMAT && !nt_format_is_float(format);
