@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "tracer/hooks/resolve.h"
+#include "tracer/sources/cupti.h"
 
 NT_THREAD_LOCAL nt_route nt_arrival;
 static NT_THREAD_LOCAL unsigned depth;
@@ -46,6 +47,11 @@ void nt_call_leave(nt_call *call, int status)
     errno = call->saved_errno;
 }
 
+bool nt_call_is_open(void)
+{
+    return depth > 0;
+}
+
 nt_op *nt_calls_belong_to(nt_op *op)
 {
     nt_op *previous = owner;
@@ -62,6 +68,8 @@ CUstream nt_call_stream(const nt_call *call, CUstream handle)
 
 nt_op *nt_call_inspect(nt_call *call, nt_source source, const char *name, CUstream handle)
 {
+    if (call->outermost)
+        nt_cupti_start();
     if (call->outermost && owner)
         nt_op_add_inner(owner, name);
     else if (call->outermost)

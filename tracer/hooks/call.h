@@ -38,6 +38,9 @@ void nt_call_proceed(const nt_call *call);
 void nt_call_returned(nt_call *call, int status);
 void nt_call_leave(nt_call *call, int status);
 
+/* Whether this thread is inside a hooked call. */
+bool nt_call_is_open(void);
+
 /* Lists this thread's calls under `op`, which may be NULL, instead of checking them. Returns the op
  * that they were listed under until now. */
 nt_op *nt_calls_belong_to(nt_op *op);

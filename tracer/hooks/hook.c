@@ -1,4 +1,4 @@
-/* Makes the entry points and the table from the rows in driver.def and blas.def.
+/* Makes the entry points and the table from the rows in the .def files.
  *
  * A row is HOOK(library, symbol, name, version, per_thread, (parameters), (arguments), before,
  * after). `before` and `after` are expressions over the parameters and `call`; `after` runs only if
@@ -14,6 +14,8 @@
 #include "tracer/hooks/lookup.h"
 #include "tracer/sources/blas.h"
 #include "tracer/sources/copy.h"
+#include "tracer/sources/cupti.h"
+#include "tracer/sources/cupti_abi.h"
 #include "tracer/sources/graph.h"
 #include "tracer/sources/launch.h"
 #include "tracer/sources/memory.h"
@@ -25,11 +27,13 @@
 #define NT_DRIVER_STATUS    CUresult
 #define NT_CUBLAS_STATUS    cublasStatus_t
 #define NT_CUBLAS_LT_STATUS cublasStatus_t
+#define NT_CUPTI_STATUS     int
 
 /* For a caller that found our export although the library is not there. */
 #define NT_DRIVER_ABSENT    CUDA_ERROR_NOT_INITIALIZED
 #define NT_CUBLAS_ABSENT    CUBLAS_STATUS_NOT_INITIALIZED
 #define NT_CUBLAS_LT_ABSENT CUBLAS_STATUS_NOT_INITIALIZED
+#define NT_CUPTI_ABSENT     NT_CUPTI_UNKNOWN_ERROR
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 
@@ -80,6 +84,7 @@
                             symbol##_bound};
 
 #include "tracer/hooks/blas.def"
+#include "tracer/hooks/cupti.def"
 #include "tracer/hooks/driver.def"
 
 #undef HOOK
@@ -89,6 +94,7 @@
 
 const nt_hook *const nt_hooks[] = {
 #include "tracer/hooks/blas.def"
+#include "tracer/hooks/cupti.def"
 #include "tracer/hooks/driver.def"
     NULL,
 };

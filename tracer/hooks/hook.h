@@ -10,6 +10,7 @@ typedef enum {
     NT_DRIVER,
     NT_CUBLAS,
     NT_CUBLAS_LT,
+    NT_CUPTI,
 } nt_library;
 
 /* A lookup gets a wrapper that is bound to the very function it found, since a process may hold

@@ -14,6 +14,7 @@ static const struct {
     [NT_DRIVER] = {"libcuda.so", {"libcuda.so.1"}},
     [NT_CUBLAS] = {"libcublas.so", {"libcublas.so.13", "libcublas.so.12"}},
     [NT_CUBLAS_LT] = {"libcublasLt.so", {"libcublasLt.so.13", "libcublasLt.so.12"}},
+    [NT_CUPTI] = {"libcupti", {"libcupti.so.13", "libcupti.so.12"}},
 };
 
 /* Misses are not kept, since libraries arrive late. */
@@ -67,12 +68,15 @@ static void *resolve(const nt_hook *hook, const void *caller)
 
     /* cuBLAS 12 and 13 can share a process, and a handle must go back to its own copy. */
     struct dl_phdr_info object;
-    void *function = NULL;
-    if (nt_loader_object_at(caller, &object))
-        function = symbol_in(nt_loader_dependency(&object, prefix), hook->symbol);
-    if (function)
-        return function;
-    return next ? next : in_any_copy(hook);
+    if (!nt_loader_object_at(caller, &object))
+        return next ? next : in_any_copy(hook);
+    void *function = symbol_in(nt_loader_dependency(&object, prefix), hook->symbol);
+    if (function || next)
+        return function ? function : next;
+
+    /* The library may be linked into the caller, or go by another name. */
+    function = symbol_in(object.dlpi_name, hook->symbol);
+    return function && function != hook->exported ? function : in_any_copy(hook);
 }
 
 bool nt_resolve_is_loaded(const nt_hook *hook)

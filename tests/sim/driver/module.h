@@ -47,6 +47,9 @@ CUresult module_check(CUmodule module);
 CUresult function_check(CUfunction function);
 CUresult kernel_check(CUkernel kernel);
 
+/* Tells CUPTI. Call before taking the lock. */
+void launch_announce(const char *entry_point, CUfunction function);
+
 /* Checks a launch, and makes it a piece of work. */
 CUresult launch_prepare(work **result, const CUlaunchConfig *config, CUfunction function,
                         void **arguments, void **extra);

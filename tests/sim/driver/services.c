@@ -1,4 +1,4 @@
-/* The private table through which the simulated cuBLAS runs C code as kernels. */
+/* The private table through which cuBLAS runs C code as kernels, and CUPTI sees launches. */
 #include <string.h>
 
 #include "tests/sim/driver/memory.h"
@@ -27,9 +27,26 @@ static CUresult make_kernel(CUfunction *function, const char *name, native_kerne
     return CUDA_SUCCESS;
 }
 
+static launch_observer *_Atomic observer;
+
+static void observe_launches(launch_observer *chosen)
+{
+    observer = chosen;
+}
+
+void launch_announce(const char *entry_point, CUfunction function)
+{
+    launch_observer *told = observer;
+    if (!told)
+        return;
+    if (kernel_check((CUkernel)function) == CUDA_SUCCESS)
+        function = ((CUkernel)function)->function;
+    told(entry_point, function_check(function) == CUDA_SUCCESS ? function->name : NULL);
+}
+
 CUresult cuGetExportTable(const void **table, const CUuuid *id)
 {
-    static const sim_services services = {make_kernel, memory_bytes};
+    static const sim_services services = {make_kernel, memory_bytes, observe_launches};
     static const uint8_t start_of_runtimes_id[] = {0x6B, 0xD5, 0xFB, 0x6C};
     if (memcmp(id, &SIM_SERVICES_ID, sizeof *id) == 0) {
         *table = &services;

@@ -8,6 +8,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream stream, void **arguments, void **extra)
 {
+    launch_announce(__func__, function);
     ENTER_STREAM(stream);
     CUlaunchConfig config = {
         grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, .hStream = stream,
@@ -21,6 +22,7 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigne
                                    unsigned block_z, unsigned shared_bytes, CUstream stream,
                                    void **arguments)
 {
+    launch_announce(__func__, function);
     ENTER_STREAM(stream);
     CUlaunchConfig config = {
         grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, .hStream = stream,
@@ -31,6 +33,7 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigne
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **arguments,
                           void **extra)
 {
+    launch_announce(__func__, function);
     REQUIRE(config, CUDA_ERROR_INVALID_VALUE);
     CUlaunchConfig resolved = *config;
     ENTER_STREAM(resolved.hStream);
@@ -39,6 +42,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
 
 CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
 {
+    launch_announce(__func__, NULL);
     ENTER_STREAM(stream);
     return graph_launch(executable, stream);
 }
