@@ -204,6 +204,7 @@ static int run_main(int argc, char **argv)
     if (!shim_preload())
         return EXIT_TROUBLE;
     pass_options_to_tracer(&request);
+    run.job = job_find(request.command);
     child_hold_signals(&run.child);
     int failure = traced_start(&run, request.command, request.folder, request.stop);
     if (failure != 0)
@@ -213,7 +214,7 @@ static int run_main(int argc, char **argv)
     traced_record_exit(&run);
     child_allow_interrupt(&run.child);
     traced_finish(&run);
-    faulted |= report_fails(run.report, request.fail_on);
+    faulted |= !run.joined && report_fails(run.report, request.fail_on);
     if (run.report)
         nt_render_summary(run.report, stderr);
     nt_report_close(run.report);

@@ -21,13 +21,6 @@
 
 #define LOG_NAME "run.jsonl"
 
-enum claim {
-    CLAIMED,
-    IN_USE,
-    LOG_NAME_TAKEN,
-    FAILED, /* errno says why */
-};
-
 static bool opens_as_trace(const char *path)
 {
     static const char *const first_types[] = {"run", "process", NULL};
@@ -174,25 +167,26 @@ static bool log_is_locked(const struct trace_folder *folder)
     return locked;
 }
 
-static enum claim claim_existing(struct trace_folder *folder)
+static enum claim claim_existing(struct trace_folder *folder, bool continues)
 {
     folder->lock = open(folder->name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder->lock < 0)
-        return FAILED;
+        return CLAIM_FAILED;
     if (!try_lock(folder->lock) || log_is_locked(folder))
-        return IN_USE;
+        return CLAIM_IN_USE;
     if (faccessat(folder->lock, LOG_NAME, F_OK, 0) == 0 && !is_trace_file(folder->name, LOG_NAME))
-        return LOG_NAME_TAKEN;
-    if (!clear_of_traces(folder))
-        return FAILED;
+        return CLAIM_LOG_NAME_TAKEN;
+    if (!continues && !clear_of_traces(folder))
+        return CLAIM_FAILED;
 
-    folder->log = openat(folder->lock, LOG_NAME, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC,
+    int creation = continues ? O_NOFOLLOW : O_CREAT | O_EXCL;
+    folder->log = openat(folder->lock, LOG_NAME, O_WRONLY | O_APPEND | O_CLOEXEC | creation,
                          S_IRUSR | S_IWUSR);
     if (folder->log < 0)
-        return errno == EEXIST ? IN_USE : FAILED;
+        return errno == EEXIST ? CLAIM_IN_USE : CLAIM_FAILED;
     try_lock(folder->log);
     folder->absolute_path = realpath(folder->name, NULL);
-    return folder->absolute_path ? CLAIMED : FAILED;
+    return folder->absolute_path ? CLAIM_MADE : CLAIM_FAILED;
 }
 
 static enum claim claim_another(struct trace_folder *folder, const char *reason)
@@ -201,14 +195,13 @@ static enum claim claim_another(struct trace_folder *folder, const char *reason)
     if (!other)
         other = make_numbered_folder(folder->name, "/nantrace.out");
     if (!other)
-        return FAILED;
+        return CLAIM_FAILED;
 
     say("%s %s, so this trace goes to %s", folder->name, reason, other);
-    close(folder->lock);
     free(folder->name);
     folder->name = other;
     folder->created = true;
-    return claim_existing(folder);
+    return claim_existing(folder, false);
 }
 
 static void make_parents(char *path)
@@ -228,22 +221,31 @@ static char *without_final_slashes(const char *name)
     return formatted("%.*s", length, name);
 }
 
-bool trace_folder_claim(struct trace_folder *folder, const char *name)
+enum claim trace_folder_try(struct trace_folder *folder, const char *name, bool continues)
 {
     *folder = (struct trace_folder){.name = without_final_slashes(name)};
     make_parents(folder->name);
     folder->created = mkdir(folder->name, S_IRWXU) == 0;
 
-    enum claim claim = folder->created || errno == EEXIST ? claim_existing(folder) : FAILED;
-    if (claim == IN_USE)
+    enum claim claim =
+        folder->created || errno == EEXIST ? claim_existing(folder, continues) : CLAIM_FAILED;
+    if (claim == CLAIM_IN_USE || claim == CLAIM_LOG_NAME_TAKEN)
+        close(folder->lock);
+    return claim;
+}
+
+bool trace_folder_claim(struct trace_folder *folder, const char *name)
+{
+    enum claim claim = trace_folder_try(folder, name, false);
+    if (claim == CLAIM_IN_USE)
         claim = claim_another(folder, "is in use by another run");
-    else if (claim == LOG_NAME_TAKEN)
+    else if (claim == CLAIM_LOG_NAME_TAKEN)
         claim = claim_another(folder, "holds a " LOG_NAME " that is not a trace's");
 
-    if (claim != CLAIMED)
+    if (claim != CLAIM_MADE)
         say("cannot write a trace in %s: %s. Give -o another folder", folder->name,
             strerror(errno));
-    return claim == CLAIMED;
+    return claim == CLAIM_MADE;
 }
 
 void trace_folder_abandon(struct trace_folder *folder)

@@ -13,6 +13,16 @@ struct trace_folder {
     char *earlier; /* where an earlier trace was moved to, or NULL */
 };
 
+enum claim {
+    CLAIM_MADE,
+    CLAIM_IN_USE,
+    CLAIM_LOG_NAME_TAKEN,
+    CLAIM_FAILED, /* errno says why */
+};
+
+/* Claims that very folder or none. If the run `continues` the trace that is there, that stays. */
+enum claim trace_folder_try(struct trace_folder *folder, const char *name, bool continues);
+
 /* Says what it moved, or why it failed. The folder is ours until we exit. */
 bool trace_folder_claim(struct trace_folder *folder, const char *name);
 

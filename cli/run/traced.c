@@ -10,9 +10,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
-    POLL_MILLISECONDS = 50
+    POLL_MILLISECONDS = 50,
+    MOST_LAST_POLLS = 200,
 };
 
 /* Trouble with the trace must not end the program. */
@@ -23,11 +25,21 @@ static void stop_following(struct traced *run, const nt_error *error)
     run->report = NULL;
 }
 
+static bool claim_or_join(struct traced *run, const char *folder)
+{
+    if (!run->job.name)
+        return trace_folder_claim(&run->folder, folder);
+    enum share share = share_folder(&run->folder, folder, &run->job);
+    run->joined = share == SHARE_JOINED;
+    return share != SHARE_FAILED;
+}
+
 static bool open_folder(struct traced *run, const char *folder)
 {
-    if (!trace_folder_claim(&run->folder, folder))
+    if (!claim_or_join(run, folder))
         return false;
-    if (log_start(run->folder.log, run->command))
+    if (run->joined || (log_start(run->folder.log, run->command) &&
+                        (!run->job.name || share_announce(run->folder.log, &run->job))))
         return true;
     say("cannot write a trace in %s: %s. Give -o another folder", run->folder.name,
         strerror(errno));
@@ -45,12 +57,16 @@ int traced_start(struct traced *run, char *const *command, const char *folder, b
         return EXIT_TROUBLE;
 
     setenv("NANTRACE_DIR", run->folder.absolute_path, true);
+    job_reach_other_hosts(command);
     int failure = child_start(&run->child, run->program, command, stoppable);
     if (failure != 0) {
         int status = program_refuse(command[0], run->program, failure);
-        trace_folder_abandon(&run->folder);
+        if (!run->job.name)
+            trace_folder_abandon(&run->folder);
         return status;
     }
+    if (run->joined)
+        return 0;
 
     nt_error error;
     run->report = nt_report_open(run->folder.name, &error);
@@ -74,8 +90,25 @@ void traced_stop(struct traced *run)
     child_stop(&run->child);
 }
 
-void traced_record_exit(const struct traced *run)
+static void await_other_runs(struct traced *run)
 {
+    nt_error error;
+    for (int polls = 0; polls < MOST_LAST_POLLS && run->report; polls++) {
+        if (!nt_report_poll(run->report, &error))
+            stop_following(run, &error);
+        else if (nt_report_awaits_processes(run->report))
+            usleep(POLL_MILLISECONDS * 1000);
+        else
+            return;
+    }
+}
+
+void traced_record_exit(struct traced *run)
+{
+    if (run->joined)
+        return;
+    if (run->job.name && run->child.status == 0)
+        await_other_runs(run);
     bool unobserved = run->report && nt_report_verdict(run->report) == NT_UNOBSERVED;
     const char *hint =
         unobserved ? why_unobserved(run->program, run->command, run->child.status) : NULL;

@@ -3,7 +3,7 @@
 #define NT_CLI_RUN_TRACED_H
 
 #include "cli/run/child.h"
-#include "cli/run/folder.h"
+#include "cli/run/sharing.h"
 #include "reports/reports.h"
 
 struct traced {
@@ -13,6 +13,9 @@ struct traced {
     struct child child;
     nt_report *report; /* NULL once the trace has proved unreadable */
     bool stopped;
+    struct shared_job
+        job;     /* set it before the start, to share the folder with the job's other runs */
+    bool joined; /* another run leads, so this one has no log and no report */
 };
 
 /* Needs shim_preload() and child_hold_signals() first. The tracer takes its options from our
@@ -24,8 +27,8 @@ bool traced_follow(struct traced *run);
 
 void traced_stop(struct traced *run);
 
-/* Once the program has ended, records how. */
-void traced_record_exit(const struct traced *run);
+/* Once the program has ended, records how. A job's other processes get a moment to end too. */
+void traced_record_exit(struct traced *run);
 
 /* Finishes the report, which the caller then closes. */
 void traced_finish(struct traced *run);

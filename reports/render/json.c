@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "reports/ranks/ranks.h"
 #include "reports/render/renderers.h"
 #include "reports/render/review.h"
 #include "reports/render/story.h"
@@ -186,6 +187,9 @@ static void put_answer(cJSON *json, const nt_finding *finding)
     nt_put_integer(json, "rank", op->process->rank);
     nt_put_text(json, "host", op->process->host);
     nt_put_integer(json, "pid", op->process->pid);
+    nt_put_integer(json, "attempt", op->process->placement.attempt);
+    put_phrase(json, "gpu", nt_say_gpu(op->process));
+    cJSON_AddBoolToObject(json, "possible_hardware", finding->lone_strikes > 0);
     nt_put_text(json, "forward_op", op->site->forward ? op->site->forward->name : NULL);
     nt_put_text(json, "module", op->site->module);
     nt_put_text(json, "cause", nt_cause_names[finding->diagnosis.cause]);

@@ -7,12 +7,12 @@
 
 #include "reports/causes/circumstances.h"
 #include "reports/causes/damage.h"
+#include "reports/ranks/ranks.h"
 #include "reports/render/review.h"
 #include "reports/replay/ranges.h"
 
 #define MOST_POINTS       5
 #define MOST_DAMAGED      3
-#define MOST_VICTIMS      8
 #define LONGEST_EXCEPTION 240
 
 #define NOTHING ((nt_phrase){""})
@@ -142,6 +142,9 @@ static nt_phrase say_when(const nt_finding *finding)
     const nt_op *op = finding->origin.op;
     nt_facts facts = nt_finding_facts(finding);
     nt_phrase phrase = say_time(nt_finding_time(finding));
+    if (op->process->placement.attempt)
+        nt_add(&phrase, ", ", "after %s",
+               nt_say_counted(op->process->placement.attempt, "restart").text);
     if (op->micro_batch && op->process->habits.accumulates)
         nt_add(&phrase, ", ", "micro-batch %" PRIu64, op->micro_batch);
     if (!isnan(facts.learning_rate))
@@ -195,14 +198,26 @@ static nt_phrase say_damage(const nt_finding *finding)
 
 static nt_phrase say_victims(const nt_finding *finding)
 {
-    size_t count = finding->victims.count;
-    nt_phrase ranks = NOTHING;
-    for (size_t i = 0; i < count && i < MOST_VICTIMS; i++)
-        nt_add(&ranks, ", ", "%" PRIu64, finding->victims.items[i]);
-    if (count > MOST_VICTIMS)
-        nt_add(&ranks, " ", "and %s more", nt_say_count(count - MOST_VICTIMS).text);
-    return count ? nt_say("rank%s %s, through collectives", count > 1 ? "s" : "", ranks.text)
-                 : ranks;
+    nt_phrase phrase = nt_say_ranks(&finding->victims);
+    if (finding->victims.count)
+        nt_add(&phrase, ", ", "through collectives");
+    return phrase;
+}
+
+static nt_phrase say_gpu(const nt_finding *finding)
+{
+    const nt_process *process = finding->origin.op->process;
+    return process->placement.world > 1 ? nt_say_gpu(process) : NOTHING;
+}
+
+static nt_phrase say_hardware(const nt_finding *finding)
+{
+    if (!finding->lone_strikes)
+        return NOTHING;
+    return nt_say("possibly: faults began on this device %s, and never on the others that run the "
+                  "same op. Run this rank on another device; if the faults go with it, suspect its "
+                  "data",
+                  nt_say_counted(finding->lone_strikes, "time").text);
 }
 
 static nt_phrase say_hidden(const nt_finding *finding)
@@ -227,8 +242,9 @@ const nt_story_line nt_story[] = {
     {"growth", say_growth, false},    {"layers", say_layers, false},
     {"run-up", say_run_up, false},    {"batch rows", say_rows, false},
     {"then", nt_say_chain, false},    {"when", say_when, false},
-    {"uncertain", say_doubt, false},  {"try", say_remedy, false},
-    {"damaged", say_damage, true},    {"victims", say_victims, true},
+    {"on", say_gpu, false},           {"uncertain", say_doubt, false},
+    {"try", say_remedy, false},       {"damaged", say_damage, true},
+    {"victims", say_victims, true},   {"hardware", say_hardware, true},
     {"not in log", say_hidden, true}, {"fed by", nt_say_fed_by, true},
     {"again", say_repeats, true},     {NULL, NULL, false},
 };

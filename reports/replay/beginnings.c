@@ -2,7 +2,8 @@
 #include "reports/replay/lineage.h"
 #include "reports/replay/ranges.h"
 
-#define FILLS (NT_OPS(FILL) | NT_OPS(SELECT) | NT_OPS(SCATTER) | NT_OPS(GATHER))
+#define FILLS        (NT_OPS(FILL) | NT_OPS(SELECT) | NT_OPS(SCATTER) | NT_OPS(GATHER))
+#define LONGEST_WAIT 4096 /* in ops, for a collective */
 
 const nt_operand *nt_source_of_copy(const nt_op *op)
 {
@@ -63,6 +64,28 @@ bool nt_is_first_real_use(const nt_lineage *value)
     if (origin->beginning == NT_UNWRITTEN)
         return true;
     return origin->beginning == NT_HOST_DATA && is_transfer(origin->op);
+}
+
+/* gloo does the work for CUDA tensors on the host, and a thread of its own copies the result up. */
+nt_operand *nt_collective_behind(const nt_lineage *output, const nt_lineage *input, nt_op **op)
+{
+    const nt_op *copy = output->op;
+    if (!nt_op_is(copy, NT_OPS(COPY)) || copy->site->stack.count ||
+        input->origin.beginning != NT_HOST_DATA)
+        return NULL;
+    for (uint64_t age = 1; age < LONGEST_WAIT && age < copy->id; age++) {
+        *op = nt_map_get(&copy->process->ops, copy->id - age);
+        if (!*op || !nt_op_is(*op, NT_OPS(COLLECTIVE)))
+            continue;
+        for (size_t i = 0; i < (*op)->operands.count; i++) {
+            nt_operand *result = &(*op)->operands.items[i];
+            if (result->pending && result->buffer == output->operand->buffer) {
+                (*op)->kept = true;
+                return result;
+            }
+        }
+    }
+    return NULL;
 }
 
 static bool overflows_sooner(const nt_operand *a, const nt_operand *b)

@@ -66,6 +66,22 @@ bool nt_came_from_peer(const nt_lineage *value)
     return value->origin.beginning == NT_COMPUTED && nt_op_is(value->origin.op, NT_OPS(COLLECTIVE));
 }
 
+nt_diagnosis nt_diagnose_receipt(const nt_origin *origin)
+{
+    nt_diagnosis diagnosis = {
+        .deed = nt_say("received %s", nt_say_kinds(NT_KIND(origin->kind)).text),
+        .evidence = nt_say("this rank put none in, and no other rank was seen to"),
+        .remedy = nt_say("report on the traces of all ranks together, once the job has ended"),
+        .doubt = nt_say("it was made on a rank whose trace was not read"),
+    };
+    if (origin->kind != NT_NAN && strstr(origin->op->site->stem, "reduce")) {
+        nt_add(&diagnosis.doubt, ", ", "or the sum itself overflowed");
+        nt_add(&diagnosis.remedy, "; ",
+               "if none is missing, divide before the sum or do it in fp32");
+    }
+    return diagnosis;
+}
+
 /* A sum makes NaN of +Inf and -Inf. */
 const nt_lineage *nt_best_sent(nt_op *op, nt_kind wanted, const nt_lineage *best)
 {

@@ -27,6 +27,8 @@ static void describe(nt_finding *finding, const nt_origin *origin, const nt_line
     finding->reached_loss_in_same_step = false;
     finding->chain_broken = false;
     finding->since_step = 0;
+    if (origin->beginning == NT_COMPUTED && nt_op_is(origin->op, NT_OPS(COLLECTIVE)))
+        finding->diagnosis = nt_diagnose_receipt(origin);
     copy_chain(finding, value);
     if (value->rival)
         nt_add(&finding->diagnosis.doubt, "; ",

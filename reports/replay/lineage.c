@@ -225,6 +225,10 @@ static void find_written(nt_lineage *value, int depth)
 {
     explanation found = explain(value, depth);
     if (found.best) {
+        nt_op *collective;
+        nt_operand *result = nt_collective_behind(value, found.best, &collective);
+        if (result)
+            found.best = follow(AS_WRITTEN, collective, result, value->kind, depth + 1);
         inherit(value, found.best);
         if (found.rival)
             value->rival = found.rival->origin.op;

@@ -72,6 +72,9 @@ nt_beginning nt_beginning_of_output(const nt_lineage *value);
 /* Whether an input came from outside, and all that happened to it so far was to be moved about. */
 bool nt_is_first_real_use(const nt_lineage *value);
 
+/* The output of the collective whose result this op delivers, if that is all it does; or NULL. */
+nt_operand *nt_collective_behind(const nt_lineage *output, const nt_lineage *input, nt_op **op);
+
 void nt_prefer_narrowest_output(nt_origin *origin);
 const nt_operand *nt_source_of_copy(const nt_op *op); /* NULL unless it is a CUDA copy */
 

@@ -27,7 +27,18 @@ bool nt_follows_the_loss(const nt_origin *origin)
     return phase == NT_BACKWARD || phase == NT_OPTIMIZER || nt_scales_the_loss(origin);
 }
 
-/* An op that is made of many may overflow inside, and show only NaN. */
+/* An op that is made of many may overflow inside, and show little sign of it. */
+static bool may_hide_overflow(const nt_origin *origin)
+{
+    const nt_op *op = origin->op;
+    const nt_operand *largest = nt_largest_input(op, NULL);
+    if (!largest ||
+        !nt_op_is(op, NT_OPS(OPAQUE) | NT_OPS(ATTENTION) | NT_OPS(NORMALIZE) | NT_OPS(PRODUCT)))
+        return false;
+    return nt_is_near_limit(nt_scan_magnitude(largest->before), largest->format) ||
+           (largest->format == NT_FP16 && origin->operand->born & NT_INFS);
+}
+
 bool nt_scale_may_cure(const nt_origin *origin)
 {
     const nt_op *op = origin->op;
@@ -36,11 +47,7 @@ bool nt_scale_may_cure(const nt_origin *origin)
     if (!nt_follows_the_loss(origin))
         return false;
     nt_cause cause = nt_diagnose(origin).cause;
-    const nt_operand *largest = nt_largest_input(op, NULL);
-    bool may_hide_overflow =
-        nt_op_is(op, NT_OPS(OPAQUE) | NT_OPS(ATTENTION) | NT_OPS(NORMALIZE) | NT_OPS(PRODUCT)) &&
-        largest && nt_is_near_limit(nt_scan_magnitude(largest->before), largest->format);
-    return nt_cause_is_overflow(cause) || cause == NT_UNKNOWN_CAUSE || may_hide_overflow;
+    return nt_cause_is_overflow(cause) || cause == NT_UNKNOWN_CAUSE || may_hide_overflow(origin);
 }
 
 bool nt_left_weights_alone(const nt_process *process, const nt_step *step)

@@ -50,6 +50,9 @@ void nt_collectives_forget(nt_findings *findings);
 /* Whether the value came out of a collective into which its own rank did not put it. */
 bool nt_came_from_peer(const nt_lineage *value);
 
+/* For a value from a peer whose sender is not in the trace. */
+nt_diagnosis nt_diagnose_receipt(const nt_origin *origin);
+
 /* The weightiest of `best` and those inputs of a collective that could come out as `wanted`. */
 const nt_lineage *nt_best_sent(nt_op *op, nt_kind wanted, const nt_lineage *best);
 
