@@ -51,7 +51,7 @@ class Scenario:
         line = next(n for n, text in enumerate(lines, 1) if text.endswith(f"planted: {phase}"))
         assert self.report["verdict"] == "fault"
         first = self.report["first"]
-        expected = {"phase": phase, "module": module, "step": step, **others}
+        expected = {"phase": phase, "module": module or None, "step": step, **others}
         assert {field: first[field] for field in expected} == expected
         assert (Path(first["source"]["file"]).name, first["source"]["line"]) == ("plants.py", line)
 

@@ -1,4 +1,4 @@
-"""Plants a NaN in a module of a real model, by ops that run in that module's forward."""
+"""Plants a NaN in a module of a real model, by ops that run in a call of that module."""
 
 import functools
 
@@ -30,18 +30,15 @@ def is_differentiable(value):
 
 def plant(module, phase, is_due, place=0.0):
     """While `is_due()`, spoils one element of the module's result, `place` of the way through."""
-    healthy_forward = module.forward
 
-    @functools.wraps(healthy_forward)
-    def forward(*args, **kwargs):
-        result = healthy_forward(*args, **kwargs)
+    def spoil(_module, _args, result):
         if not (module.training and is_due()):
             return result
         target = next(filter(is_differentiable, pytree.tree_leaves(result)))
         spoiled = SPOILERS[phase](target, int(place * target.numel()))
         return pytree.tree_map(lambda leaf: spoiled if leaf is target else leaf, result)
 
-    module.forward = forward
+    module.register_forward_hook(spoil)
 
 
 def plantable_modules(model, batch):
