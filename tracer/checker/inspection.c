@@ -240,5 +240,7 @@ void nt_inspection_mark_step(const nt_step_mark *mark)
     if (mark->kind != NT_SAME_STEP)
         nt_samples_begin_step();
     nt_watch_begin_step(mark);
-    nt_queue_push(&(nt_event){.kind = NT_EVENT_STEP, .step = *mark});
+    nt_event event = {.kind = NT_EVENT_STEP, .step = *mark};
+    event.step.first_buffer = nt_buffer_new_id();
+    nt_queue_push(&event);
 }

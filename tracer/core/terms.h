@@ -73,6 +73,7 @@ typedef struct {
     bool numbered;
     bool marked; /* by the program itself, which overrides the PyTorch adapter */
     nt_step_kind kind;
+    uint64_t first_buffer; /* those with lower ids are older than the step */
 } nt_step_mark;
 
 #endif

@@ -139,6 +139,7 @@ static void begin_counting(nt_steps *steps, nt_step_source source, size_t count,
     nt_json_put(record, "starts", starts);
     if (site)
         nt_json_put(record, "site", nt_file_cite(steps->file, site));
+    nt_json_put_count(record, "first_buffer", steps->first_buffer);
     nt_json_put_text(record, "glob", steps->glob);
     nt_file_write(steps->file, record);
 }
@@ -276,6 +277,7 @@ void nt_steps_mark(nt_steps *steps, const nt_step_mark *mark)
     nt_step_source source = mark->marked ? NT_STEPS_MARKED : NT_STEPS_BY_PYTORCH;
     if (steps->glob || steps->source > source)
         return;
+    steps->first_buffer = mark->first_buffer;
     if (mark->kind == NT_FIRST_STEP)
         steps->source = NT_STEPS_UNKNOWN;
     if (mark->kind != NT_SAME_STEP)

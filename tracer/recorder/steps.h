@@ -33,6 +33,7 @@ typedef struct {
     nt_step_source source;
     uint64_t index; /* 0 in set-up too */
     uint64_t next_op;
+    uint64_t first_buffer; /* of the step, if it was marked */
     bool loss_is_marked, has_framework;
     nt_facts facts;
     nt_range_log ranges;
