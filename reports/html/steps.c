@@ -6,6 +6,7 @@
 #define MOST_STEPS    12
 #define MOST_OPERANDS 8     /* of one op, but for those with NaN or Inf */
 #define MOST_ROWS     48000 /* ops and operands together: about 1.4 MB */
+#define NEAR_OPS      100   /* on each side of the origin, which are kept beyond that */
 
 typedef struct {
     int64_t step;
@@ -127,12 +128,16 @@ static void add_op(nt_html_data *data, recorded_step *step, const nt_op *op)
     step->rows += 1 + cJSON_GetArraySize(operands);
 }
 
+static bool is_near_origin(const nt_origin *origin, const nt_op *op)
+{
+    return origin && op->id + NEAR_OPS >= origin->op->id && op->id <= origin->op->id + NEAR_OPS;
+}
+
 static void collect(void *context, nt_op *op)
 {
     step_list *list = context;
-    const nt_origin *origin = list->data->origin;
     recorded_step *step = find_step(list, step_of(op));
-    if (step && (step->rows < MOST_ROWS || (origin && origin->op->id == op->id)))
+    if (step && (step->rows < MOST_ROWS || is_near_origin(list->data->origin, op)))
         add_op(list->data, step, op);
     else if (step)
         step->left_out++;

@@ -166,6 +166,19 @@ def test_source_that_has_changed_is_not_shown(run, program, save, show):
     assert show().locator(".source pre").text_content() == "▶ 3x = x + y"
 
 
+def test_other_findings_and_their_stacks_unfold(run, program, save, show):
+    run.trace.stack = [{"file": str(program), "line": n, "function": f"f{n}"} for n in (1, 2)]
+    run.trace.read_back(overflow(run.trace, site="aten::mm"))
+    run.trace.sites["aten::mm"]["source"] = "aten"
+    save(run.trace)
+    others = show().locator("#findings")
+
+    others.get_by_text("aten::mm overflowed fp16").click()
+    others.get_by_text("The call stack").click()
+
+    assert others.get_by_role("row", name="f2").locator("code").text_content() == "y = mix(x)"
+
+
 def test_coverage_and_a_warning(trace, save, show, report):
     healthy(trace)
     trace.unchecked("flash", overflow(trace), out=values())

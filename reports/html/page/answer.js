@@ -43,14 +43,31 @@ function sourceOf({ place, first, line, lines: allLines }) {
   );
 }
 
+function stackTable(stack) {
+  const rows = stack.map((frame) => [
+    frame.function,
+    frame.file ? `${frame.file}:${frame.line}` : frame.object,
+    html("code", {}, frame.text),
+  ]);
+  return table(["function", "line", ""], rows);
+}
+
 // A sentence of several clauses is quicker to take in as a list.
 function clausesOf(sentence) {
   const clauses = sentence.split("; ");
-  return clauses.length > 1 ? html("ul", {}, clauses.map((each) => html("li", {}, each))) : sentence;
+  return clauses.length > 1
+    ? html(
+        "ul",
+        {},
+        clauses.map((each) => html("li", {}, each)),
+      )
+    : sentence;
 }
 
 function linesOf(finding) {
-  const spikes = report.spikes.filter(({ step, rank }) => step === finding.step && rank === finding.rank);
+  const spikes = report.spikes.filter(
+    ({ step, rank }) => step === finding.step && rank === finding.rank,
+  );
   return [...Object.entries(finding.lines), ...spikes.map(({ summary }) => ["spike", summary])];
 }
 
@@ -79,6 +96,7 @@ function findingBody(finding) {
       otherCharts,
       html("div", {}, labelled(rest)),
     ),
+    finding.stack.length > 1 && folded("The call stack", () => stackTable(finding.stack)),
   ];
 }
 
@@ -95,7 +113,12 @@ function otherFindings() {
 function answerWithoutFinding() {
   const headline = document.title.replace(/^nantrace: \w+: /, "");
   const { why, remedy } = report.unobserved ?? {};
-  const reasons = why ? [["why", why], ["try", remedy]] : [];
+  const reasons = why
+    ? [
+        ["why", why],
+        ["try", remedy],
+      ]
+    : [];
   const gaps = report.incomplete.map((gap) => ["incomplete", gap]);
   const { coverage, steps } = report;
   const checked = `${sayCounted(coverage.ops, "op")} in ${sayCounted(steps.count, "step")}`;
@@ -113,6 +136,7 @@ function answerSection() {
       ]
     : answerWithoutFinding();
   const { count } = report.suppressed;
-  const suppressed = count > 0 && remark(`Suppressed: ${sayCounted(count, "finding")}, listed under Coverage.`);
+  const suppressed =
+    count > 0 && remark(`Suppressed: ${sayCounted(count, "finding")}, listed under Coverage.`);
   return html("section", { id: "answer" }, answer, suppressed);
 }

@@ -23,7 +23,13 @@ function link(className, heading, name, detail, kinds) {
 }
 
 function siteLink(className, heading, site, kinds) {
-  return link(className, heading, site.op, [site.module, site.place].filter(Boolean).join(", "), kinds);
+  return link(
+    className,
+    heading,
+    site.op,
+    [site.module, site.place].filter(Boolean).join(", "),
+    kinds,
+  );
 }
 
 // What makes a hop worth naming, if anything does.

@@ -1,9 +1,10 @@
 // A line chart, on a log scale unless told otherwise. NaN and Inf have a band above the scale, and
 // zero one below it. The arrow keys and the pointer read out its figures.
 //
-// A point has `x`, `name`, `says`, `kinds`, and `y`, which is null if nothing finite is to be drawn.
+// A point has `x`, `name`, `says`, `kinds`, and `y`, which is null to put it in the band.
 
 const CHART = { width: 600, height: 270, left: 54, right: 584, band: 16, top: 40, bottom: 226 };
+const LETTER_WIDTH = 7;
 const MOST_DOTS = 80;
 const MOST_LABEL_LENGTH = 16;
 
@@ -11,7 +12,10 @@ function verticalScale(points, { formats = [], ownLimits, linear }) {
   const values = points.map(({ y }) => y).filter((y) => y !== null && (linear || y > 0));
   const hasZeros = !linear && points.some(({ y }) => y === 0);
   const limits = ownLimits ?? limitsOf(formats, extentOf(values));
-  const extent = extentOf([...values, ...limits.filter(({ near }) => near).map(({ value }) => value)]);
+  const extent = extentOf([
+    ...values,
+    ...limits.filter(({ near }) => near).map(({ value }) => value),
+  ]);
   const coordinates = [CHART.bottom - (hasZeros ? 22 : 0), CHART.top];
   const scale = (linear ? linearScale : logScale)(extent, coordinates);
   const at = (y) => (y === null ? CHART.band : y === 0 && !linear ? CHART.bottom : scale.at(y));
@@ -24,7 +28,8 @@ function horizontalScale(points, { categories, origin }) {
   if (!categories) return { ...scale, say: String, ticks: scale.ticks.filter((x) => x >= 0) };
 
   const longest = extentOf(categories.map((name) => name.length))[1];
-  const room = (CHART.right - CHART.left) / (Math.min(longest, MOST_LABEL_LENGTH) * 7 + 12);
+  const room =
+    (CHART.right - CHART.left) / (Math.min(longest, MOST_LABEL_LENGTH) * LETTER_WIDTH + 12);
   const every = Math.ceil(categories.length / Math.floor(room));
   const ticks = [...categories.keys()].filter((x) => x % every === (origin?.x ?? 0) % every);
   return { ...scale, say: (x) => shortened(categories[x], MOST_LABEL_LENGTH), ticks };
@@ -34,6 +39,11 @@ function rule(className, y) {
   return svg("line", { class: className, x1: CHART.left, x2: CHART.right, y1: y, y2: y });
 }
 
+function drawXTick(at, text) {
+  const x = Math.min(at, CHART.width - (text.length * LETTER_WIDTH) / 2);
+  return svg("text", { class: "x-tick", x, y: CHART.bottom + 18 }, text);
+}
+
 function drawAxes(across, up, xLabel) {
   const middle = (CHART.left + CHART.right) / 2;
   return [
@@ -41,9 +51,7 @@ function drawAxes(across, up, xLabel) {
       rule("grid", up.at(y)),
       svg("text", { class: "y-tick", x: CHART.left - 6, y: up.at(y) }, sayNumber(y)),
     ]),
-    across.ticks.map((x) =>
-      svg("text", { class: "x-tick", x: across.at(x), y: CHART.bottom + 18 }, across.say(x)),
-    ),
+    across.ticks.map((x) => drawXTick(across.at(x), across.say(x))),
     svg("text", { class: "x-label", x: middle, y: CHART.height - 6 }, xLabel),
   ];
 }

@@ -32,7 +32,11 @@ function coverageTable({ coverage }) {
   const rows = Object.entries(COVERAGE_LEVELS).map(([level, meaning]) => [
     level,
     sayCount(coverage[level]),
-    html("meter", { value: coverage[level], max: coverage.ops + coverage.dropped, "aria-label": level }),
+    html("meter", {
+      value: coverage[level],
+      max: coverage.ops + coverage.dropped,
+      "aria-label": level,
+    }),
     meaning,
   ]);
   return table(["coverage", "ops", "", ""], rows);
@@ -44,12 +48,20 @@ function listed(label, texts) {
 }
 
 function coverageSection(textReport) {
-  const unchecked = report.coverage.unchecked_ops.map(({ op, count }) => `${sayCount(count)} x ${op}`);
+  const unchecked = report.coverage.unchecked_ops.map(
+    ({ op, count }) => `${sayCount(count)} x ${op}`,
+  );
   const entries = [
     ...listed("unchecked", unchecked),
     ...listed("incomplete", report.incomplete),
-    ...listed("not at fault", report.notes.map(({ summary }) => summary)),
-    ...listed("suppressed", report.suppressed.findings.map(({ summary }) => summary)),
+    ...listed(
+      "not at fault",
+      report.notes.map(({ summary }) => summary),
+    ),
+    ...listed(
+      "suppressed",
+      report.suppressed.findings.map(({ summary }) => summary),
+    ),
   ];
   return section(
     "coverage",

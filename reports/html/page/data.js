@@ -38,7 +38,9 @@ function cellOf(row, column) {
 }
 
 function sayKinds(kinds) {
-  return KINDS.filter(({ bit }) => kinds & bit).map(({ name }) => name).join(" and ");
+  return KINDS.filter(({ bit }) => kinds & bit)
+    .map(({ name }) => name)
+    .join(" and ");
 }
 
 // As the text report does: 212, 0.031, 65504, 1.9e6.

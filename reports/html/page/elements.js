@@ -34,7 +34,11 @@ function remark(text) {
 function table(headings, rows) {
   const cells = (tag, contents) => contents.map((content) => html(tag, {}, content));
   const head = html("thead", {}, html("tr", {}, cells("th", headings)));
-  const body = html("tbody", {}, rows.map((row) => html("tr", {}, cells("td", row))));
+  const body = html(
+    "tbody",
+    {},
+    rows.map((row) => html("tr", {}, cells("td", row))),
+  );
   return html("div", { class: "scrolls", tabindex: 0 }, html("table", {}, head, body));
 }
 
@@ -53,7 +57,9 @@ function folded(summary, build) {
 
 // `options` are pairs of a value and its text.
 function choice(label, options, chosen, choose) {
-  const items = options.map(([value, text]) => html("option", { selected: value === chosen }, text));
+  const items = options.map(([value, text]) =>
+    html("option", { selected: value === chosen }, text),
+  );
   const change = (event) => choose(options[event.target.selectedIndex][0]);
   return html("label", {}, label, html("select", { change, "aria-label": label }, items));
 }

@@ -77,7 +77,11 @@ function addCellCursor(plot, readout, { rows, columns, start, pick }, columnWidt
   const moveTo = (newRow, newColumn) => {
     row = clamped(newRow, 0, rows.length - 1);
     column = clamped(newColumn, 0, columns.length - 1);
-    filled(cursor, { x: HEAT.left + column * columnWidth - 0.5, y: row * HEAT.rowHeight - 0.5 }, []);
+    filled(
+      cursor,
+      { x: HEAT.left + column * columnWidth - 0.5, y: row * HEAT.rowHeight - 0.5 },
+      [],
+    );
     const cell = rows[row].say?.(column) ?? sayCell(cellOf(rows[row], column));
     readout.textContent = `${rows[row].label}, ${saySteps(columns[column])}: ${cell}`;
   };
@@ -108,8 +112,8 @@ function addCellCursor(plot, readout, { rows, columns, start, pick }, columnWidt
   moveTo(...start);
 }
 
-// Options: `title`, `columns`, `rows` (each with `label`, and perhaps `say` for a column), `format`,
-// the row and column at which to `start`, and optionally `pick`.
+// Options: `title`, `columns`, `rows` (each with `label`, and perhaps `say` for a column),
+// `format`, the row and column at which to `start`, and optionally `pick`.
 function heatMap(options) {
   const { title, columns, rows, format } = options;
   const columnWidth = Math.min((HEAT.right - HEAT.left) / columns.length, 60);

@@ -34,7 +34,8 @@ function rulerOf({ magnitude, kinds, zeros, elements }, limits, at, zerosMatter)
   return ruler(
     bar("track", at(limits.least), at(limits.max)),
     magnitude > 0 && bar("bar", RULER.from, at(magnitude)),
-    zerosMatter && svg("rect", { class: "culprit", x: 1, y: RULER.height - height, width: 12, height }),
+    zerosMatter &&
+      svg("rect", { class: "culprit", x: 1, y: RULER.height - height, width: 12, height }),
     svg("line", { class: "limit", x1: at(limits.max), x2: at(limits.max), y2: RULER.height }),
     kinds && svg("path", { class: "mark", d: markPath(kinds, RULER.bad, 9, 5) }),
   );

@@ -13,9 +13,19 @@ function opOf([id, site, phase, remarks, rows]) {
     nonFinite: textAt(nonFinite),
   }));
   const finding = findings.find((each) => each.in_shown_process && each.op_id === id);
-  const op = { id, site: sites[site], phase: textAt(phase), remarks: textAt(remarks), operands, finding };
+  const op = {
+    id,
+    site: sites[site],
+    phase: textAt(phase),
+    remarks: textAt(remarks),
+    operands,
+    finding,
+  };
   const words = operands.flatMap(({ label, shape, nonFinite }) => [label, shape, nonFinite]);
-  return { ...op, text: [saySite(op.site), op.site.code, op.phase, op.remarks, ...words].join(" ") };
+  return {
+    ...op,
+    text: [saySite(op.site), op.site.code, op.phase, op.remarks, ...words].join(" "),
+  };
 }
 
 function operandLine({ written, label, shape, range, nonFinite }) {
@@ -25,7 +35,13 @@ function operandLine({ written, label, shape, range, nonFinite }) {
     html("span", {}, written ? "out" : "in"),
     html("span", {}, label),
     html("span", {}, shape),
-    html("span", {}, nonFinite && html("b", { class: "bad" }, nonFinite), nonFinite && range && "; the rest ", range),
+    html(
+      "span",
+      {},
+      nonFinite && html("b", { class: "bad" }, nonFinite),
+      nonFinite && range && "; the rest ",
+      range,
+    ),
   );
 }
 
@@ -45,8 +61,11 @@ function opCells({ id, site, phase, remarks, operands, finding }) {
 function stepRemarks({ step, partly_recorded, left_out }) {
   return [
     partly_recorded &&
-      remark(`Only some ops of this step were recorded. For all, run with --steps ${step}:${step}.`),
-    left_out > 0 && remark(`${sayCount(left_out)} more did not fit this page; nantrace replay has them.`),
+      remark(
+        `Only some ops of this step were recorded. For all, run with --steps ${step}:${step}.`,
+      ),
+    left_out > 0 &&
+      remark(`${sayCount(left_out)} more did not fit this page; nantrace replay has them.`),
   ];
 }
 
@@ -69,7 +88,9 @@ function opsSection() {
     if (first < matching.length || first <= 0) view.first = Math.max(first, 0);
     const page = matching.slice(view.first, view.first + OPS_ON_PAGE);
     const places = `${sayCount(view.first + 1)} to ${sayCount(view.first + page.length)}`;
-    status.textContent = page.length ? `${places} of ${sayCounted(matching.length, "op")}` : "No op matches.";
+    status.textContent = page.length
+      ? `${places} of ${sayCounted(matching.length, "op")}`
+      : "No op matches.";
     const rows = table(["id", "op", "operands"], page.map(opCells));
     list.replaceChildren(html("div", {}, rows, stepRemarks(view.step)));
   };

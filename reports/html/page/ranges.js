@@ -5,8 +5,15 @@ const MOST_HEAT_ROWS = 300;
 const FEWEST_GROUPS = 3;
 const NO_MODULE = "(no module)";
 
+// A module's path up to its first number, or else its first part.
+function layerOf(module) {
+  const parts = module.split(".");
+  const numbered = parts.findIndex((part) => /^\d+$/.test(part));
+  return parts.slice(0, Math.max(numbered, 0) + 1).join(".");
+}
+
 const GROUPINGS = {
-  layer: ({ module }) => module.match(/^(.*?\.)?\d+(?=\.|$)/)?.[0] ?? (module.split(".")[0] || NO_MODULE),
+  layer: ({ module }) => layerOf(module) || NO_MODULE,
   module: ({ module }) => module || NO_MODULE,
   op: saySite,
 };
@@ -24,11 +31,17 @@ function allSeries() {
 
 function emptyGroup(label) {
   const filledWith = (value) => Array(data.ranges.columns.length).fill(value);
-  const group = { label, magnitudes: filledWith(-1), kinds: filledWith(0), greatest: filledWith(null) };
+  const group = {
+    label,
+    magnitudes: filledWith(-1),
+    kinds: filledWith(0),
+    greatest: filledWith(null),
+  };
   group.say = (column) => {
     const series = group.greatest[column];
     const cell = sayCell(cellOf(group, column));
-    return series && group.magnitudes[column] ? `${cell}, from ${saySite(series.site)}` : cell;
+    const writer = group.magnitudes[column] > 0 && saySite(series.site);
+    return writer && writer !== label ? `${cell}, from ${writer}` : cell;
   };
   return group;
 }
@@ -62,7 +75,9 @@ function peakOf(group) {
 
 // The greatest, still in their order, and always the chosen one.
 function greatestGroups(groups, chosen) {
-  const peaks = new Map(groups.map((group) => [group, group === chosen ? Infinity : peakOf(group)]));
+  const peaks = new Map(
+    groups.map((group) => [group, group === chosen ? Infinity : peakOf(group)]),
+  );
   const ranked = groups.toSorted((a, b) => peaks.get(b) - peaks.get(a));
   const kept = new Set(ranked.slice(0, MOST_HEAT_ROWS));
   return groups.filter((group) => kept.has(group));
@@ -110,7 +125,9 @@ function stepByGroupChart(groups, { column, grouping }, formats, pick) {
     xLabel: `${grouping}, in the order in which they ran`,
     formats,
     categories: ran.map(({ label }) => label),
-    lines: [{ label: "", points: ran.map((group, x) => groupPoint(group, column, x, group.label)) }],
+    lines: [
+      { label: "", points: ran.map((group, x) => groupPoint(group, column, x, group.label)) },
+    ],
     pick,
   });
 }
@@ -143,7 +160,10 @@ function rangeFigures(series, view, formats) {
 
   const chosen = chosenGroup(groups, view);
   const rows = greatestGroups(groups, chosen);
-  const part = rows.length < groups.length ? `, the ${rows.length} greatest of ${sayCount(groups.length)}` : "";
+  const part =
+    rows.length < groups.length
+      ? `, the ${rows.length} greatest of ${sayCount(groups.length)}`
+      : "";
   const map = heatMap({
     title: `Every ${view.grouping} in every step${part}. Click a cell, or press Enter, to chart it`,
     columns: data.ranges.columns,

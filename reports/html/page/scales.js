@@ -18,7 +18,8 @@ function roundStep(rough) {
 
 function multiplesBetween(low, high, step) {
   const multiples = [];
-  for (let count = Math.ceil(low / step); count * step <= high; count++) multiples.push(count * step);
+  for (let count = Math.ceil(low / step); count * step <= high; count++)
+    multiples.push(count * step);
   return multiples;
 }
 
@@ -64,7 +65,8 @@ function narrowestOf(formats) {
 // A cross for NaN, and for Inf a triangle that points its way.
 function markPath(kinds, x, y, size) {
   if (kinds & NAN) {
-    return `M${x - size} ${y - size}l${2 * size} ${2 * size}m0 ${-2 * size}l${-2 * size} ${2 * size}`;
+    const side = 2 * size;
+    return `M${x - size} ${y - size}l${side} ${side}m0 ${-side}l${-side} ${side}`;
   }
   const rise = kinds & POS_INF ? size : -size;
   return `M${x} ${y - rise}l${size} ${2 * rise}h${-2 * size}z`;
@@ -81,7 +83,9 @@ function kindsBadge(kinds, text = sayKinds(kinds)) {
 
 // Where a pointer is, in the coordinates of an SVG element.
 function pointerIn(element, event) {
-  return new DOMPoint(event.clientX, event.clientY).matrixTransform(element.getScreenCTM().inverse());
+  return new DOMPoint(event.clientX, event.clientY).matrixTransform(
+    element.getScreenCTM().inverse(),
+  );
 }
 
 function clamped(value, low, high) {

@@ -55,7 +55,16 @@ function rankTable(processes) {
     process.first_bad_loss !== null && `step ${process.first_bad_loss}`,
     !process.ended && "cut short",
   ]);
-  const headings = ["rank", "", "process", "steps", "ops", "last loss", "loss first not finite", ""];
+  const headings = [
+    "rank",
+    "",
+    "process",
+    "steps",
+    "ops",
+    "last loss",
+    "loss first not finite",
+    "",
+  ];
   return table(headings, rows);
 }
 
@@ -84,6 +93,6 @@ function ranksSection() {
       }),
     rankTable(processes),
     leftOut > 0 && remark(`${sayCount(leftOut)} more are not shown.`),
-    remark(`The magnitudes, loss and ops on this page are those of rank ${shown.rank}, pid ${shown.pid}.`),
+    remark(`The other sections show rank ${shown.rank}, pid ${shown.pid}.`),
   );
 }
