@@ -22,6 +22,10 @@ static nt_phrase say_totals(const nt_report *report)
     for (int coverage = NT_EXACT; coverage >= NT_UNCHECKED; coverage--)
         nt_add(&phrase, coverage == NT_EXACT ? ": " : ", ", "%s %s",
                nt_say_count(totals.by_coverage[coverage]).text, nt_coverage_names[coverage]);
+    if (totals.cupti_launches)
+        nt_add(&phrase, "; ", "CUPTI counted %s launch%s, of which %s passed no hook",
+               nt_say_count(totals.cupti_launches).text, totals.cupti_launches == 1 ? "" : "es",
+               nt_say_count(totals.cupti_missed).text);
     return phrase;
 }
 

@@ -6,10 +6,10 @@
 /* Known by name, since a library may well have debug information and the user's code may lack it.
  */
 static const char *const libraries[] = {
-    "libcuda.so*", "libcudart*",   "libcublas*",   "libcudnn*", "libcufft*",
-    "libcurand*",  "libcusolver*", "libcusparse*", "libnccl*",  "libnvrtc*",
-    "libtorch*",   "libc10*",      "libnantrace*", "libc.so*",  "libc-*",
-    "ld-linux*",   "libpthread*",  "libstdc++*",   "libgomp*",  "libffi*",
+    "libcuda.so*",  "libcudart*",   "libcublas*", "libcudnn*", "libcufft*", "libcurand*",
+    "libcusolver*", "libcusparse*", "libnccl*",   "libnvrtc*", "libcupti*", "libtorch*",
+    "libc10*",      "libnantrace*", "libc.so*",   "libc-*",    "ld-linux*", "libpthread*",
+    "libstdc++*",   "libgomp*",     "libffi*",
 };
 
 static const char *const pythons[] = {"libpython*", "python", "python[0-9]*", "_ctypes.*"};

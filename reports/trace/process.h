@@ -106,6 +106,7 @@ typedef struct {
 typedef struct {
     uint64_t ops, by_coverage[NT_COVERAGE_COUNT];
     uint64_t scanned, dropped, unwatched, unwritten, steps;
+    uint64_t cupti_launches, cupti_missed;
 } nt_totals;
 
 typedef struct {

@@ -336,6 +336,8 @@ static bool take_coverage(const reader *in, const cJSON *record)
     totals->scanned = nt_integer_field(record, "scanned");
     totals->dropped = nt_integer_field(record, "dropped");
     totals->unwatched = nt_integer_field(record, "unwatched");
+    totals->cupti_launches = nt_integer_field(record, "cupti_launches");
+    totals->cupti_missed = nt_integer_field(record, "cupti_missed");
     totals->unwritten = nt_integer_field(record, "unwritten");
     totals->steps = nt_integer_field(record, "steps");
     for (int coverage = 0; coverage < NT_COVERAGE_COUNT; coverage++)

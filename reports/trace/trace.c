@@ -224,6 +224,8 @@ nt_totals nt_trace_totals(const nt_trace *trace)
         sum.scanned += totals.scanned;
         sum.dropped += totals.dropped;
         sum.unwatched += totals.unwatched;
+        sum.cupti_launches += totals.cupti_launches;
+        sum.cupti_missed += totals.cupti_missed;
         sum.unwritten += totals.unwritten;
         for (int coverage = 0; coverage < NT_COVERAGE_COUNT; coverage++)
             sum.by_coverage[coverage] += totals.by_coverage[coverage];
