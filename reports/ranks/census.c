@@ -129,9 +129,10 @@ static bool was_only_counted(const nt_trace_file *file)
 
 nt_phrase nt_say_counted_ranks(const nt_trace *trace)
 {
-    nt_phrase phrase = say_of_ranks(ranks_that(trace, was_only_counted), "was judged and showed",
-                                    "were judged one by one and showed");
+    nt_phrase phrase = say_of_ranks(ranks_that(trace, was_only_counted), "shows", "show");
     if (phrase.text[0])
-        nt_add(&phrase, " ", "nothing new, so notes, ranges and counts of symptoms are the others'");
+        nt_add(&phrase, " ",
+               "nothing that other ranks do not; to save memory, notes, ranges and "
+               "counts of symptoms are of those others only");
     return phrase;
 }

@@ -47,6 +47,13 @@ nt_beginning nt_beginning_of_output(const nt_lineage *value)
     }
 }
 
+/* As by a thread of a communication library. */
+static bool was_first_seen_off_python(const nt_origin *origin)
+{
+    return origin->op->site->source == NT_ATEN && !origin->op->site->stack.count &&
+           (origin->beginning == NT_HOST_DATA || origin->beginning == NT_UNWRITTEN);
+}
+
 /* So the answer is the same on every device: `.to(device)` is no op where it changes nothing. */
 static bool is_transfer(const nt_op *op)
 {
@@ -62,16 +69,16 @@ bool nt_is_first_real_use(const nt_lineage *value)
         origin->intent != NT_UNWANTED)
         return false;
     if (origin->beginning == NT_UNWRITTEN)
-        return true;
+        return !was_first_seen_off_python(origin) || !nt_op_is(value->op, NT_OPS(COPY));
     return origin->beginning == NT_HOST_DATA && is_transfer(origin->op);
 }
 
-/* gloo does the work for CUDA tensors on the host, and a thread of its own copies the result up. */
+/* For CUDA tensors, gathers and scatters, gloo receives into a tensor of its own and then copies
+ * that to the collective's output. */
 nt_operand *nt_collective_behind(const nt_lineage *output, const nt_lineage *input, nt_op **op)
 {
     const nt_op *copy = output->op;
-    if (!nt_op_is(copy, NT_OPS(COPY)) || copy->site->stack.count ||
-        input->origin.beginning != NT_HOST_DATA)
+    if (!nt_op_is(copy, NT_OPS(COPY)) || !was_first_seen_off_python(&input->origin))
         return NULL;
     for (uint64_t age = 1; age < LONGEST_WAIT && age < copy->id; age++) {
         *op = nt_map_get(&copy->process->ops, copy->id - age);

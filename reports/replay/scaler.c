@@ -35,8 +35,11 @@ static bool may_hide_overflow(const nt_origin *origin)
     if (!largest ||
         !nt_op_is(op, NT_OPS(OPAQUE) | NT_OPS(ATTENTION) | NT_OPS(NORMALIZE) | NT_OPS(PRODUCT)))
         return false;
+    bool has_fp16 = false;
+    for (size_t i = 0; i < op->operands.count; i++)
+        has_fp16 |= op->operands.items[i].format == NT_FP16;
     return nt_is_near_limit(nt_scan_magnitude(largest->before), largest->format) ||
-           (largest->format == NT_FP16 && origin->operand->born & NT_INFS);
+           (has_fp16 && origin->operand->born & NT_INFS);
 }
 
 bool nt_scale_may_cure(const nt_origin *origin)

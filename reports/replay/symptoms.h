@@ -4,6 +4,13 @@
 
 #include "reports/replay/findings.h"
 
+/* In findings.c */
+
+nt_finding *nt_new_finding(nt_findings *findings, const nt_site *site, nt_verdict severity);
+void nt_describe_finding(nt_finding *finding, const nt_origin *origin, const nt_lineage *value);
+void nt_sort_findings(nt_findings *findings);
+int nt_compare_ways(const nt_way *a, const nt_way *b); /* below 0 if `a` came first */
+
 /* In harm.c */
 
 typedef enum {

@@ -86,9 +86,13 @@ def test_case(run_case, name, device):
     if name not in FAULTY:
         assert report["findings"] == []
         return
+    assert len(report["findings"]) == 1
     found = answers(case, report["first"])
     for field, allowed in allowed_answers(case, output).items():
         assert found[field] in allowed, field
+    if "launch" in case:
+        assert found["victims"] == [0]
+        assert (device == "cuda") == bool(re.fullmatch(r"GPU 0, .+, GPU-.{36}", found["gpu"] or ""))
 
 
 @pytest.mark.parametrize(("name", "device"), on_each_device(FAULTY))
