@@ -3,7 +3,7 @@
 
 #include "reports/ranks/ranks.h"
 
-static void add_gap(nt_report *report, bool hides_faults, nt_phrase what)
+void nt_report_add_gap(nt_report *report, bool hides_faults, nt_phrase what)
 {
     for (size_t i = 0; i < report->gaps.count; i++) {
         if (strcmp(report->gaps.items[i].text, what.text) == 0)
@@ -21,16 +21,17 @@ static void find_damage(nt_report *report, const nt_trace_file *file)
         nt_say("%s:%" PRIu64 " is damaged and was skipped", file->path, file->first_damaged);
     if (file->damaged > 1)
         nt_add(&what, ", ", "as were later lines: %s in all", nt_say_count(file->damaged).text);
-    add_gap(report, true, what);
+    nt_report_add_gap(report, true, what);
 }
 
 static void find_troubles(nt_report *report, const nt_process *process)
 {
     for (size_t i = 0; i < process->troubles.count; i++) {
         const nt_trouble *trouble = &process->troubles.items[i];
-        add_gap(report, trouble->stopped,
-                nt_say("the tracer %s: %s", trouble->stopped ? "stopped checking" : "had trouble",
-                       trouble->message));
+        nt_report_add_gap(report, trouble->stopped,
+                          nt_say("the tracer %s: %s",
+                                 trouble->stopped ? "stopped checking" : "had trouble",
+                                 trouble->message));
     }
 }
 
@@ -63,7 +64,7 @@ static void find_cuts(nt_report *report)
             nt_add(&what, ", ", "like %s", nt_say_counted(count - 1, "other file").text);
     }
     nt_add(&what, ": ", "%s", why_cut_short(&report->trace->run).text);
-    add_gap(report, false, what);
+    nt_report_add_gap(report, false, what);
 }
 
 static void take_census(nt_report *report)
@@ -73,8 +74,21 @@ static void take_census(nt_report *report)
     for (size_t i = 0; i < NT_COUNT(tellers); i++) {
         nt_phrase what = tellers[i](report->trace);
         if (what.text[0])
-            add_gap(report, false, what);
+            nt_report_add_gap(report, false, what);
     }
+}
+
+/* Why the tracer stopped checking, or NULL. */
+static const char *first_stop(const nt_trace *trace)
+{
+    for (size_t i = 0; i < trace->processes.count; i++) {
+        const nt_process *process = trace->processes.items[i];
+        for (size_t j = 0; j < process->troubles.count; j++) {
+            if (process->troubles.items[j].stopped)
+                return process->troubles.items[j].message;
+        }
+    }
+    return trace->losses.count ? "the trace could not be written" : NULL;
 }
 
 void nt_report_find_gaps(nt_report *report)
@@ -83,20 +97,26 @@ void nt_report_find_gaps(nt_report *report)
     nt_totals totals = nt_trace_totals(trace);
     for (size_t i = 0; i < trace->processes.count; i++)
         find_troubles(report, trace->processes.items[i]);
-    if (totals.dropped)
-        add_gap(report, true,
-                nt_say("the tracer fell behind and dropped the checks of %s",
-                       nt_say_counted(totals.dropped, "op").text));
+    nt_report_find_mishaps(report);
+    if (totals.dropped && !trace->losses.count && first_stop(trace))
+        nt_report_add_gap(
+            report, true,
+            nt_say("%s could not be checked", nt_say_counted(totals.dropped, "op").text));
+    else if (totals.dropped && !trace->losses.count)
+        nt_report_add_gap(report, true,
+                          nt_say("the tracer fell behind and dropped the checks of %s",
+                                 nt_say_counted(totals.dropped, "op").text));
     for (size_t i = 0; i < trace->files.count; i++)
         find_damage(report, trace->files.items[i]);
     if (totals.unwatched)
-        add_gap(report, false,
-                nt_say("under --mode watch, %s were checked only where a symptom would show",
-                       nt_say_counted(totals.unwatched, "op").text));
+        nt_report_add_gap(
+            report, false,
+            nt_say("under --mode watch, %s were checked only where a symptom would show",
+                   nt_say_counted(totals.unwatched, "op").text));
     if (totals.unwritten)
-        add_gap(report, false,
-                nt_say("the tracer left out %s to bound the trace's size",
-                       nt_say_counted(totals.unwritten, "record").text));
+        nt_report_add_gap(report, false,
+                          nt_say("the tracer left out %s to bound the trace's size",
+                                 nt_say_counted(totals.unwritten, "record").text));
     take_census(report);
     find_cuts(report);
 }
@@ -109,7 +129,7 @@ static const char *first_trouble(const nt_trace *trace)
         if (process->troubles.count)
             return process->troubles.items[0].message;
     }
-    return NULL;
+    return first_stop(trace);
 }
 
 /* The first sentence of `run`'s hint is the reason, and the rest is the remedy. */
@@ -122,6 +142,8 @@ static const char *remedy_in(const char *hint)
 nt_phrase nt_report_why_unobserved(const nt_report *report)
 {
     uint64_t ops = nt_trace_totals(report->trace).ops;
+    if (first_stop(report->trace))
+        return nt_say("%s", first_stop(report->trace));
     if (ops)
         return nt_say(
             "%s ran, but none had a floating-point operand that the tracer could make out",
@@ -135,7 +157,7 @@ nt_phrase nt_report_why_unobserved(const nt_report *report)
 
 nt_phrase nt_report_unobserved_remedy(const nt_report *report)
 {
-    if (nt_trace_totals(report->trace).ops)
+    if (nt_trace_totals(report->trace).ops && !first_stop(report->trace))
         return nt_say("declare the program's tensors with nantrace.h");
     if (first_trouble(report->trace))
         return nt_say("mend that, then let `nantrace doctor` test this machine");

@@ -38,6 +38,8 @@ typedef NT_LIST(nt_tally) nt_tallies;
 nt_tallies nt_report_unchecked(const nt_report *report);
 
 void nt_report_find_gaps(nt_report *report);
+void nt_report_find_mishaps(nt_report *report);
+void nt_report_add_gap(nt_report *report, bool hides_faults, nt_phrase what); /* once */
 
 /* How the steps of the leading process were told; NULL if they were not. */
 const nt_numbering *nt_report_numbering(const nt_report *report);

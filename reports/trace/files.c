@@ -12,20 +12,32 @@ static bool is_of_type(const char *path, mode_t type)
     return stat(path, &status) == 0 && (status.st_mode & S_IFMT) == type;
 }
 
+/* `gzip --keep` leaves both forms. They have one key, and the plain one is listed first. */
+static uint64_t key_of(const char *path)
+{
+    size_t suffix = fnmatch("*.gz", path, 0) == 0 ? strlen(".gz") : 0;
+    return nt_hash(0, path, strlen(path) - suffix);
+}
+
+const nt_trace_file *nt_trace_file_at(const nt_trace *trace, const char *path)
+{
+    return nt_map_get(&trace->files_by_name, key_of(path));
+}
+
 void nt_trace_add_file(nt_trace *trace, const char *path)
 {
-    uint64_t key = nt_hash_text(0, path);
-    if (nt_map_get(&trace->files_by_name, key) || !is_of_type(path, S_IFREG))
+    if (nt_trace_file_at(trace, path) || nt_losses_take(&trace->losses, path) ||
+        !is_of_type(path, S_IFREG))
         return;
     nt_trace_file *file = XCNEW(nt_trace_file);
     file->path = xstrdup(path);
     NT_APPEND(trace->files, file);
-    nt_map_put(&trace->files_by_name, key, file);
+    nt_map_put(&trace->files_by_name, key_of(path), file);
 }
 
 static int is_json_lines(const struct dirent *entry)
 {
-    return fnmatch("*.jsonl", entry->d_name, FNM_PERIOD) == 0;
+    return fnmatch("*.jsonl?(.gz)", entry->d_name, FNM_PERIOD | FNM_EXTMATCH) == 0;
 }
 
 static bool explain_folder(const char *folder, int cause, nt_error *error)
@@ -84,6 +96,8 @@ static void add_host_folder(nt_trace *trace, const char *path)
 bool nt_trace_find_files(nt_trace *trace, nt_error *error)
 {
     int count = each_entry(trace, trace->folder, is_json_lines, nt_trace_add_file);
+    if (count < 0 && errno == ENOENT && trace->files.count)
+        return true; /* what was read before it vanished still stands */
     if (count == 0)
         count = each_entry(trace, trace->folder, is_visible, add_host_folder);
     return count >= 0 || explain_folder(trace->folder, errno, error);

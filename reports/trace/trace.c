@@ -1,53 +1,13 @@
 /* Splits a trace's files into records. No file stays open: there may be thousands. */
 #include "reports/trace/trace.h"
 
-#include <errno.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include "reports/trace/lines.h"
 
 #define PROGRESS_BYTES (4 << 20)
-
-typedef struct {
-    FILE *stream;
-    char *text;
-    size_t capacity;
-    ssize_t length;
-} line_reader;
-
-static bool open_lines(line_reader *lines, const char *path, off_t offset, nt_error *error)
-{
-    *lines = (line_reader){.stream = fopen(path, "re")};
-    if (!lines->stream)
-        return nt_fail(error, "cannot read %s: %s; check its permissions", path, strerror(errno));
-    fseeko(lines->stream, offset, SEEK_SET);
-    return true;
-}
-
-static bool next_line(line_reader *lines)
-{
-    lines->length = getline(&lines->text, &lines->capacity, lines->stream);
-    return lines->length > 0;
-}
-
-static bool close_lines(line_reader *lines, const char *path, nt_error *error)
-{
-    bool intact = !ferror(lines->stream) ||
-                  nt_fail(error, "cannot read %s: %s; check its disk", path, strerror(errno));
-    fclose(lines->stream);
-    free(lines->text);
-    return intact;
-}
-
-static bool is_blank(const line_reader *lines)
-{
-    size_t mark = nt_starts_with(lines->text, "\xef\xbb\xbf") ? 3 : 0;
-    return mark + strspn(lines->text + mark, " \t\r\n") == (size_t)lines->length;
-}
-
-static cJSON *parse_line(const line_reader *lines)
-{
-    bool holds_nul = strlen(lines->text) != (size_t)lines->length;
-    return holds_nul ? NULL : cJSON_ParseWithOpts(lines->text, NULL, true);
-}
 
 static void note_damage(nt_trace_file *file)
 {
@@ -55,11 +15,9 @@ static void note_damage(nt_trace_file *file)
         file->first_damaged = file->line;
 }
 
-static bool take_line(nt_trace *trace, nt_trace_file *file, const line_reader *lines,
-                      nt_error *error)
+static bool take_line(nt_trace *trace, nt_trace_file *file, const nt_lines *lines, nt_error *error)
 {
-    cJSON *record = parse_line(lines);
-    bool whole = lines->text[lines->length - 1] == '\n';
+    cJSON *record = nt_lines_parse(lines);
     nt_record_outcome outcome =
         cJSON_IsObject(record) ? nt_take_record(trace, file, record) : NT_RECORD_DAMAGED;
     double version = nt_finite_field(record, "version");
@@ -70,7 +28,7 @@ static bool take_line(nt_trace *trace, nt_trace_file *file, const line_reader *l
                        "%s is a version %g trace, and this nantrace reads up to version %d; "
                        "read it with a newer nantrace",
                        file->path, version, NT_TRACE_VERSION);
-    if (outcome == NT_RECORD_DAMAGED && !whole)
+    if (outcome == NT_RECORD_DAMAGED && !lines->whole)
         file->torn = true;
     else if (outcome == NT_RECORD_DAMAGED)
         note_damage(file);
@@ -109,30 +67,56 @@ static bool follows_rank(nt_trace *trace, uint64_t rank)
     return true;
 }
 
+static bool take_lines(nt_trace *trace, nt_trace_file *file, nt_lines *lines, bool last,
+                       nt_error *error)
+{
+    while (!file->foreign && !file->put_off && nt_lines_next(lines) && (last || lines->whole)) {
+        bool is_first = !file->line;
+        file->line = lines->place.lines;
+        if (!take_line(trace, file, lines, error))
+            return false;
+        if (is_first && file->process)
+            file->put_off = !follows_rank(trace, file->process->rank);
+        make_progress(trace, lines->place.bytes - file->offset);
+        file->offset = (off_t)lines->place.bytes;
+    }
+    file->torn |= last && lines->state == NT_LINES_TORN;
+    if (last && lines->state == NT_LINES_CORRUPT) {
+        file->line++;
+        note_damage(file);
+    }
+    return true;
+}
+
 static bool read_file(nt_trace *trace, nt_trace_file *file, bool last, nt_error *error)
 {
     struct stat status;
-    if (file->foreign || file->put_off || stat(file->path, &status) != 0 ||
-        status.st_size <= file->offset)
+    if (file->foreign || file->put_off || file->vanished)
+        return true;
+    if (!last && stat(file->path, &status) == 0 && status.st_size == file->offset)
         return true;
 
-    line_reader lines;
-    if (!open_lines(&lines, file->path, file->offset, error))
-        return false;
-    bool taken = true;
-    while (!file->foreign && !file->put_off && next_line(&lines)) {
-        if (!last && lines.text[lines.length - 1] != '\n')
-            break;
-        file->line++;
-        taken = is_blank(&lines) || take_line(trace, file, &lines, error);
-        if (!taken)
-            break;
-        file->offset += lines.length;
-        if (file->line == 1 && file->process)
-            file->put_off = !follows_rank(trace, file->process->rank);
-        make_progress(trace, lines.length);
+    nt_lines lines;
+    if (!nt_lines_open(&lines, file->path, (nt_lines_place){file->offset, file->line}, error)) {
+        file->vanished = access(file->path, F_OK) != 0;
+        return file->vanished;
     }
-    return close_lines(&lines, file->path, error) && taken;
+    bool taken = take_lines(trace, file, &lines, last, error);
+    nt_error second;
+    return nt_lines_close(&lines, taken ? error : &second) && taken;
+}
+
+/* Marks the files of processes that were killed before their first record was whole. */
+static bool find_stillborn_files(nt_trace *trace)
+{
+    bool any = false;
+    for (size_t i = 0; i < trace->files.count; i++) {
+        nt_trace_file *file = trace->files.items[i];
+        bool is_empty = !file->records && !file->damaged && !file->foreign;
+        if (is_empty && fnmatch("*-+([0-9]).jsonl", file->path, FNM_EXTMATCH) == 0)
+            any = file->torn = true;
+    }
+    return any;
 }
 
 nt_trace *nt_trace_open(const char *folder, nt_listener listener, nt_error *error)
@@ -170,6 +154,7 @@ void nt_trace_close(nt_trace *trace)
     }
     nt_map_clear(&trace->files_by_name, NULL);
     nt_symbols_free(trace->symbols);
+    nt_losses_free(&trace->losses);
     free(trace->processes.items);
     free(trace->files.items);
     free(trace->followed_ranks.items);
@@ -190,7 +175,9 @@ bool nt_trace_read(nt_trace *trace, bool last, nt_error *error)
         trace->progress.tell(trace->progress.total, trace->progress.total);
     if (!read)
         return false;
-    if (last && trace->folder && !trace->processes.count && !trace->run.file)
+    if (!last || !trace->folder || find_stillborn_files(trace) || trace->losses.count)
+        return true;
+    if (!trace->processes.count && !trace->run.file)
         return nt_fail(error,
                        "%s holds no trace: no .jsonl file in it has a record of nantrace's; "
                        "name the folder that `nantrace run` wrote",
@@ -201,23 +188,33 @@ bool nt_trace_read(nt_trace *trace, bool last, nt_error *error)
 bool nt_trace_revisit(nt_process *process, void (*visit)(void *context, nt_op *op), void *context,
                       nt_error *error)
 {
-    line_reader lines;
-    if (!open_lines(&lines, process->path, 0, error))
+    nt_lines lines;
+    if (!nt_lines_open(&lines, process->path, (nt_lines_place){0}, error))
         return false;
-    for (uint64_t line = 1; next_line(&lines); line++) {
-        cJSON *record = parse_line(&lines);
+    while (nt_lines_next(&lines)) {
+        uint64_t line = lines.place.lines;
+        cJSON *record = nt_lines_parse(&lines);
         const char *type = nt_text_field(record, "type");
         nt_op *op = type && strcmp(type, "op") == 0 ? nt_op_parse(record, process, line) : NULL;
         cJSON_Delete(record);
         if (op)
             visit(context, op);
     }
-    return close_lines(&lines, process->path, error);
+    return nt_lines_close(&lines, error);
+}
+
+uint64_t nt_trace_ops_lost(const nt_trace *trace, const nt_lost_file *loss)
+{
+    const nt_trace_file *file = nt_trace_file_at(trace, loss->file);
+    nt_totals known = file && file->process ? nt_process_totals(file->process) : (nt_totals){0};
+    return loss->ops > known.ops + known.dropped ? loss->ops - known.ops - known.dropped : 0;
 }
 
 nt_totals nt_trace_totals(const nt_trace *trace)
 {
     nt_totals sum = {0};
+    for (size_t i = 0; i < trace->losses.count; i++)
+        sum.dropped += nt_trace_ops_lost(trace, &trace->losses.items[i]);
     for (size_t i = 0; i < trace->processes.count; i++) {
         nt_totals totals = nt_process_totals(trace->processes.items[i]);
         sum.ops += totals.ops;

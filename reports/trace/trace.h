@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "reports/base/words.h"
+#include "reports/trace/losses.h"
 #include "reports/trace/process.h"
 
 /* How many finite ops stay in memory, over all processes, in case a later record cites one. */
@@ -21,7 +22,8 @@ typedef struct {
     nt_process *process; /* NULL for run.jsonl */
     bool foreign;        /* some other program's JSON Lines */
     bool torn;
-    bool put_off; /* only its first record has been read */
+    bool vanished; /* while the trace was being followed */
+    bool put_off;  /* only its first record has been read */
 
     uint64_t damaged, first_damaged; /* how many lines, and the number of the first */
 } nt_trace_file;
@@ -50,6 +52,7 @@ typedef struct {
     nt_integers followed_ranks;
     NT_LIST(nt_process *) processes;
     nt_run run;
+    nt_losses losses;
     nt_symbols *symbols;
 
     struct {
@@ -76,7 +79,10 @@ bool nt_trace_read(nt_trace *trace, bool last, nt_error *error);
 bool nt_trace_revisit(nt_process *process, void (*visit)(void *context, nt_op *op), void *context,
                       nt_error *error);
 
-nt_totals nt_trace_totals(const nt_trace *trace);
+const nt_trace_file *nt_trace_file_at(const nt_trace *trace, const char *path); /* may be NULL */
+
+nt_totals nt_trace_totals(const nt_trace *trace); /* lost ops count as dropped */
+uint64_t nt_trace_ops_lost(const nt_trace *trace, const nt_lost_file *loss);
 
 typedef enum {
     NT_RECORD_TAKEN,

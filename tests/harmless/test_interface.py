@@ -21,6 +21,7 @@ OTHER_EXPORTS = {
     "execve",
     "execvp",
     "execvpe",
+    "raise",
 }
 
 

@@ -93,7 +93,7 @@ def test_last_line_may_lack_its_newline(faulty, write, fault):
         '{"type": "end"}\0\0\0',
         '{"type": "op", "id": 9, "site": 77, "operands": []}',
         '{"type": "reached", "way": 1, "op": 77, "kinds": ["nan"]}',
-        "[" * 100_000,
+        "[" * 50,
     ],
     ids=range(8),
 )

@@ -51,8 +51,11 @@ CUdeviceptr nt_capture_allocate(nt_capture *capture, size_t bytes)
         CUstreamCaptureMode mode = nt_driver_relax_capture();
         CUresult status = nt_driver.cuMemAlloc_v2(&block.address, bytes);
         nt_driver_restore_capture(mode);
-        if (status)
+        if (status) {
+            nt_tracer_warn("cannot get GPU memory for a graph's checks (CUDA error %d)", status);
+            nt_queue_count_drop();
             return 0;
+        }
     }
     nt_lock();
     bool kept = nt_array_push(&capture->blocks, block);
@@ -163,10 +166,10 @@ nt_capture *nt_capture_prepare(CUstream handle)
         return NULL;
     destroy_unused();
     CUcontext context = nt_stream_context(handle);
-    if (!context || nt_driver.cuCtxPushCurrent_v2(context))
+    if (!context || NT_DRIVER_CALL(cuCtxPushCurrent_v2, context))
         return NULL;
     nt_capture *capture = prepare_in_context(context, handle);
-    nt_driver.cuCtxPopCurrent_v2(&context);
+    NT_DRIVER_CALL(cuCtxPopCurrent_v2, &context);
     return capture;
 }
 
@@ -175,7 +178,7 @@ static uint64_t id_of_capture(CUstream handle)
 {
     CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_NONE;
     cuuint64_t id = 0;
-    nt_driver.cuStreamGetCaptureInfo_v3(handle, &state, &id, NULL, NULL, NULL, NULL);
+    NT_DRIVER_CALL(cuStreamGetCaptureInfo_v3, handle, &state, &id, NULL, NULL, NULL, NULL);
     return state == CU_STREAM_CAPTURE_STATUS_ACTIVE ? id + 1 : 0;
 }
 

@@ -17,8 +17,8 @@ static node_list last_nodes_of(CUstream handle)
     CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_NONE;
     const CUgraphEdgeData *edges;
     node_list last = {0};
-    CUresult status = nt_driver.cuStreamGetCaptureInfo_v3(handle, &state, NULL, NULL, &last.items,
-                                                          &edges, &last.count);
+    CUresult status = NT_DRIVER_CALL(cuStreamGetCaptureInfo_v3, handle, &state, NULL, NULL,
+                                     &last.items, &edges, &last.count);
     return !status && state == CU_STREAM_CAPTURE_STATUS_ACTIVE ? last : (node_list){0};
 }
 

@@ -26,7 +26,8 @@ static nt_device *with_id(unsigned long long context_id)
 nt_device *nt_device_find(CUcontext context)
 {
     unsigned long long id;
-    nt_device *device = nt_driver.cuCtxGetId(context, &id) == CUDA_SUCCESS ? with_id(id) : NULL;
+    nt_device *device =
+        NT_DRIVER_CALL(cuCtxGetId, context, &id) == CUDA_SUCCESS ? with_id(id) : NULL;
     return device && device->ready ? device : NULL;
 }
 
@@ -146,7 +147,7 @@ static nt_device *claim(CUcontext context, unsigned long long id, bool *added)
 nt_device *nt_device_prepare(CUcontext context)
 {
     unsigned long long id;
-    if (nt_driver.cuCtxGetId(context, &id))
+    if (NT_DRIVER_CALL(cuCtxGetId, context, &id))
         return NULL;
     bool added = false;
     nt_device *device = with_id(id);

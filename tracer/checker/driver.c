@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "tracer/base/loader.h"
+#include "tracer/checker/device.h"
 #include "tracer/core/lock.h"
 #include "tracer/core/tracer.h"
 
@@ -66,14 +67,44 @@ bool nt_driver_is_fatal(CUresult status)
     }
 }
 
+static bool is_an_answer(CUresult status)
+{
+    switch (status) {
+    case CUDA_SUCCESS:
+    case CUDA_ERROR_INVALID_VALUE:
+    case CUDA_ERROR_INVALID_HANDLE:
+    case CUDA_ERROR_INVALID_CONTEXT:
+    case CUDA_ERROR_CONTEXT_IS_DESTROYED:
+    case CUDA_ERROR_NOT_INITIALIZED:
+    case CUDA_ERROR_DEINITIALIZED:
+    case CUDA_ERROR_NOT_FOUND:
+    case CUDA_ERROR_NOT_PERMITTED:
+    case CUDA_ERROR_NOT_SUPPORTED:
+        return true;
+    default:
+        return status >= CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED &&
+               status <= CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
+    }
+}
+
+CUresult nt_driver_heed(const char *name, CUresult status)
+{
+    if (is_an_answer(status) || !nt_tracer_start())
+        return status;
+    if (nt_driver_is_fatal(status))
+        nt_devices_fail();
+    nt_tracer_stop("%s failed (CUDA error %d, perhaps from the program's own work)", name, status);
+    return status;
+}
+
 CUstreamCaptureMode nt_driver_relax_capture(void)
 {
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    nt_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    NT_DRIVER_CALL(cuThreadExchangeStreamCaptureMode, &mode);
     return mode;
 }
 
 void nt_driver_restore_capture(CUstreamCaptureMode mode)
 {
-    nt_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    NT_DRIVER_CALL(cuThreadExchangeStreamCaptureMode, &mode);
 }

@@ -55,6 +55,11 @@ extern nt_driver_functions nt_driver;
 /* Fills nt_driver from the driver that the program has loaded. False if there is none yet. */
 bool nt_driver_load(void);
 
+/* For a call whose failure has no remedy of its own. If the failure is not one that the program's
+ * arguments or state can explain, the tracer stops: it can no longer tell what is safe. */
+#define NT_DRIVER_CALL(name, ...) nt_driver_heed(#name, nt_driver.name(__VA_ARGS__))
+CUresult nt_driver_heed(const char *name, CUresult status);
+
 /* Whether an error is one after which all work in the context fails. */
 bool nt_driver_is_fatal(CUresult status);
 

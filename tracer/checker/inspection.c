@@ -15,14 +15,18 @@
 void nt_inspection_enter_context(const nt_inspection *inspection)
 {
     if (inspection->borrowed_context)
-        nt_driver.cuCtxPushCurrent_v2(inspection->borrowed_context);
+        NT_DRIVER_CALL(cuCtxPushCurrent_v2, inspection->borrowed_context);
 }
 
+/* If the push failed, the context on top is the program's. */
 void nt_inspection_leave_context(const nt_inspection *inspection)
 {
-    CUcontext popped;
-    if (inspection->borrowed_context)
-        nt_driver.cuCtxPopCurrent_v2(&popped);
+    CUcontext top = inspection->borrowed_context;
+    if (!top)
+        return;
+    NT_DRIVER_CALL(cuCtxGetCurrent, &top);
+    if (top == inspection->borrowed_context)
+        NT_DRIVER_CALL(cuCtxPopCurrent_v2, &top);
 }
 
 /* A stream that joined the capture may be another context's, and the driver will not say. */
@@ -48,7 +52,7 @@ static void borrow_context(nt_inspection *inspection, CUcontext context, CUconte
 static bool find_stream(nt_inspection *inspection, CUcontext context)
 {
     CUcontext current = NULL;
-    nt_driver.cuCtxGetCurrent(&current);
+    NT_DRIVER_CALL(cuCtxGetCurrent, &current);
     CUstream handle = inspection->handle;
     bool is_default = handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
     /* A new thread has no context until cuBLAS gives it one. */
@@ -106,8 +110,7 @@ bool nt_inspection_open(nt_inspection *inspection, nt_source source, const char 
 {
     *inspection = (nt_inspection){0};
     nt_situation here;
-    if (!nt_tracer_start() || nt_tracer_is_paused() ||
-        (handle && !nt_inspection_use_stream(inspection, handle, NULL)) ||
+    if (!nt_tracer_admits_op() || (handle && !nt_inspection_use_stream(inspection, handle, NULL)) ||
         !nt_situation_here(source, name, caller, &here) || !begin_op(inspection, here.site)) {
         nt_capture_release(inspection->capture);
         return false;
@@ -120,7 +123,7 @@ bool nt_inspection_open(nt_inspection *inspection, nt_source source, const char 
 bool nt_inspection_open_at(nt_inspection *inspection, const nt_site *site)
 {
     *inspection = (nt_inspection){0};
-    return nt_tracer_start() && !nt_tracer_is_paused() && begin_op(inspection, site);
+    return nt_tracer_admits_op() && begin_op(inspection, site);
 }
 
 static uint64_t world_of(const nt_inspection *inspection)

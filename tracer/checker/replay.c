@@ -22,6 +22,7 @@ bool nt_replay_prepare(nt_device *device)
         nt_tracer_warn("cannot map memory for the results of graphs (CUDA error %d), so they are "
                        "not checked: raise `ulimit -l`",
                        status);
+        nt_queue_count_drop();
         return false;
     }
     nt_lock();
@@ -61,10 +62,10 @@ static void await_room_in_ring(const nt_device *device, uint32_t count)
 static CUresult follow_last_run(nt_capture *capture, CUstream handle, uint32_t stream)
 {
     if (!capture->relayed)
-        return nt_driver.cuEventCreate(&capture->relayed, CU_EVENT_DISABLE_TIMING);
+        return NT_DRIVER_CALL(cuEventCreate, &capture->relayed, CU_EVENT_DISABLE_TIMING);
     if (capture->last_stream == stream)
         return CUDA_SUCCESS;
-    return nt_driver.cuStreamWaitEvent(handle, capture->relayed, 0);
+    return NT_DRIVER_CALL(cuStreamWaitEvent, handle, capture->relayed, 0);
 }
 
 static CUresult open_gate(nt_capture *capture, CUstream handle, uint32_t stream)
@@ -72,13 +73,13 @@ static CUresult open_gate(nt_capture *capture, CUstream handle, uint32_t stream)
     CUresult status = follow_last_run(capture, handle, stream);
     nt_array_each(block, &capture->blocks) {
         if (!status && !capture->is_zeroed)
-            status = nt_driver.cuMemsetD8Async(block->address, 0, block->bytes, handle);
+            status = NT_DRIVER_CALL(cuMemsetD8Async, block->address, 0, block->bytes, handle);
     }
     if (status)
         return status;
     capture->is_zeroed = true;
     capture->last_stream = stream;
-    return nt_driver.cuMemsetD32Async(capture->gate.address, capture->gate.key, 1, handle);
+    return NT_DRIVER_CALL(cuMemsetD32Async, capture->gate.address, capture->gate.key, 1, handle);
 }
 
 static const char *make_ready(nt_capture *capture, CUstream handle, const nt_stream *stream)
@@ -122,10 +123,10 @@ static bool relay_results(nt_replay *replay, bool launched)
     nt_check_launch launch;
     nt_check_plan_relay(&relay, &launch);
     if (!nt_device_launch(device, &launch, replay->handle)) {
-        nt_driver.cuMemsetD32Async(relay.gate, 0, 1, replay->handle);
+        NT_DRIVER_CALL(cuMemsetD32Async, relay.gate, 0, 1, replay->handle);
         return false;
     }
-    nt_driver.cuEventRecord(capture->relayed, replay->handle);
+    NT_DRIVER_CALL(cuEventRecord, capture->relayed, replay->handle);
     return true;
 }
 

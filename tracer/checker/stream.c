@@ -12,14 +12,14 @@ static uint32_t last_number;
 bool nt_stream_is_capturing(CUstream handle)
 {
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-    CUresult status = nt_driver.cuStreamIsCapturing(handle, &capture);
+    CUresult status = NT_DRIVER_CALL(cuStreamIsCapturing, handle, &capture);
     return status == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || capture != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 CUcontext nt_stream_context(CUstream handle)
 {
     CUcontext context = NULL;
-    return nt_driver.cuStreamGetCtx(handle, &context) == CUDA_SUCCESS ? context : NULL;
+    return NT_DRIVER_CALL(cuStreamGetCtx, handle, &context) == CUDA_SUCCESS ? context : NULL;
 }
 
 static nt_stream *add_stream(nt_device *device, CUstream handle, uint64_t key)
@@ -48,7 +48,7 @@ static nt_stream *add_stream(nt_device *device, CUstream handle, uint64_t key)
 nt_stream *nt_stream_of(nt_device *device, CUstream handle)
 {
     unsigned long long id;
-    if (nt_driver.cuStreamGetId(handle, &id))
+    if (NT_DRIVER_CALL(cuStreamGetId, handle, &id))
         return NULL;
     uint64_t key = nt_hash_pair((uintptr_t)device, id);
     nt_lock();

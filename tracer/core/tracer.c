@@ -8,12 +8,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "tracer/base/clock.h"
 #include "tracer/base/map.h"
 #include "tracer/checker/device.h"
 #include "tracer/core/known_scans.h"
 #include "tracer/core/lock.h"
 #include "tracer/core/names.h"
 #include "tracer/core/site.h"
+#include "tracer/hooks/signals.h"
 #include "tracer/recorder/json.h"
 #include "tracer/recorder/queue.h"
 #include "tracer/recorder/recorder.h"
@@ -21,12 +23,13 @@
 typedef enum {
     IDLE,
     RUNNING,
-    STOPPED
+    STOPPED, /* by trouble */
+    ENDING
 } tracer_state;
 
 static _Atomic tracer_state state;
 static _Atomic pid_t recording_pid;
-static atomic_bool is_paused;
+static atomic_bool is_paused, is_crashing;
 static nt_map said;
 
 /* A closed stderr must not kill the program. */
@@ -77,7 +80,10 @@ void nt_tracer_warn(const char *format, ...)
 
 void nt_tracer_stop(const char *format, ...)
 {
-    if (atomic_exchange(&state, STOPPED) == STOPPED)
+    tracer_state before = state;
+    while (before < STOPPED && !atomic_compare_exchange_weak(&state, &before, STOPPED))
+        continue;
+    if (before >= STOPPED)
         return;
     va_list arguments;
     va_start(arguments, format);
@@ -85,17 +91,46 @@ void nt_tracer_stop(const char *format, ...)
     va_end(arguments);
 }
 
+static bool is_recording(void)
+{
+    return recording_pid && recording_pid == getpid();
+}
+
+/* False if the recorder is stuck. */
+static bool flush(void)
+{
+    if (!is_recording())
+        return true;
+    bool flushed = nt_recorder_flush();
+    /* Untraced, another thread's crash would have ended the process before it got here. */
+    while (is_crashing)
+        nt_nap_microseconds(1000);
+    return flushed;
+}
+
 void nt_tracer_flush(void)
 {
-    if (recording_pid && recording_pid == getpid())
-        nt_recorder_flush();
+    flush();
+}
+
+void nt_tracer_crashed(int signal)
+{
+    if (!is_recording())
+        return;
+    is_crashing = true;
+    nt_recorder_halt(signal);
 }
 
 static void at_exit(void)
 {
     /* CUDA may be torn down by the handlers that run after this one. */
-    state = STOPPED;
-    nt_tracer_flush();
+    state = ENDING;
+    if (flush())
+        return;
+    print_line("writing the trace has stalled, so its end is lost; choose a folder on a local "
+               "disk with -o or NANTRACE_DIR",
+               false);
+    nt_recorder_mark_stall();
 }
 
 /* The child has no recorder thread. It starts one, with a file of its own, at its own first op. */
@@ -104,6 +139,7 @@ static void in_forked_child(void)
     nt_queue_abandon();
     nt_devices_abandon();
     recording_pid = 0;
+    is_crashing = false;
     state = IDLE;
 }
 
@@ -113,6 +149,7 @@ static void register_handlers(void)
     atexit(at_exit);
     at_quick_exit(at_exit);
     pthread_atfork(NULL, NULL, in_forked_child);
+    nt_signals_watch();
 }
 
 static void start(void)
@@ -145,6 +182,15 @@ bool nt_tracer_start(void)
     if (state == IDLE)
         start();
     return state == RUNNING;
+}
+
+bool nt_tracer_admits_op(void)
+{
+    if (nt_tracer_start())
+        return !is_paused;
+    if (state == STOPPED && !is_paused)
+        nt_queue_count_drop();
+    return false;
 }
 
 bool nt_tracer_is_running(void)

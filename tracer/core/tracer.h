@@ -11,6 +11,9 @@
 /* Starts the tracer if this is the first op. False if ops are not to be checked. */
 bool nt_tracer_start(void);
 
+/* The same, for an op. One that comes after trouble has stopped the tracer is counted. */
+bool nt_tracer_admits_op(void);
+
 /* Whether it has started, and has not stopped. */
 bool nt_tracer_is_running(void);
 
@@ -34,5 +37,8 @@ __attribute__((format(printf, 1, 2))) void nt_tracer_stop(const char *format, ..
 /* Completes the trace, as the process is about to end or be replaced. Safe in a signal handler
  * and after vfork(). */
 void nt_tracer_flush(void);
+
+/* The same, as the process is about to die of this signal. */
+void nt_tracer_crashed(int signal);
 
 #endif

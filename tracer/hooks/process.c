@@ -1,14 +1,16 @@
 /* The ways out of a process that skip exit handlers. Each completes the trace first. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "tracer/base/loader.h"
 #include "tracer/core/tracer.h"
+#include "tracer/hooks/signals.h"
 
-#define WAYS_OUT(X) X(_exit) X(execv) X(execve) X(execvp) X(execvpe) X(fexecve)
+#define WAYS_OUT(X) X(_exit) X(execv) X(execve) X(execvp) X(execvpe) X(fexecve) X(raise)
 
 #define POINTER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
 static struct {
@@ -42,6 +44,17 @@ NT_EXPORT void _exit(int status)
 NT_EXPORT void _Exit(int status)
 {
     _exit(status);
+}
+
+/* A crash handler of the program's, such as Python's faulthandler, ends by putting the default back
+ * and raising its signal again. */
+NT_EXPORT int raise(int number)
+{
+    if (!real.raise)
+        find_real();
+    if (nt_tracer_is_running())
+        nt_signals_watch_one(number);
+    return real.raise(number);
 }
 
 NT_EXPORT int execv(const char *path, char *const argv[])

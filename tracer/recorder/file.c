@@ -27,11 +27,31 @@ static const char *const source_names[] = {
     [NT_SOURCE_ATEN] = "aten",
 };
 
+static bool leave_mark(nt_file *file)
+{
+    return nt_loss_mark_set(&file->mark, file->path, file->error, file->ops);
+}
+
 static void fail(nt_file *file)
 {
-    nt_tracer_stop("cannot write %s: %m; choose another folder with -o or NANTRACE_DIR",
-                   file->path);
-    file->path[0] = '\0';
+    file->error = errno;
+    __typeof__(nt_tracer_stop) *tell = nt_tracer_is_running() ? nt_tracer_stop : nt_tracer_warn;
+    tell("cannot write %s: %m; choose another folder with -o or NANTRACE_DIR", file->path);
+    leave_mark(file);
+}
+
+void nt_file_count_ops(nt_file *file, uint64_t ops)
+{
+    file->ops = ops;
+    if (file->error && file->path[0])
+        leave_mark(file);
+}
+
+void nt_file_confess(nt_file *file)
+{
+    if (file->error && file->path[0] && !leave_mark(file))
+        nt_tracer_warn("%" PRIu64 " of %" PRIu64 " ops were lost because %s could not be written",
+                       file->ops - file->ops_on_disk, file->ops, file->path);
 }
 
 static bool write_all(int descriptor, const char *bytes, size_t size)
@@ -50,19 +70,22 @@ static bool write_all(int descriptor, const char *bytes, size_t size)
 
 static void append_to_disk(nt_file *file, const char *bytes, size_t size)
 {
-    if (!file->path[0] || !size)
+    if (!file->path[0] || file->error || !size)
         return;
     int descriptor = open(file->path, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (descriptor < 0 || !write_all(descriptor, bytes, size))
         fail(file);
-    if (descriptor >= 0)
-        close(descriptor);
+    /* NFS tells of a full disk only now. */
+    if (descriptor >= 0 && close(descriptor) != 0 && !file->error)
+        fail(file);
 }
 
 void nt_file_flush(nt_file *file)
 {
     append_to_disk(file, file->pending, file->pending_size);
     file->pending_size = 0;
+    if (!file->error)
+        file->ops_on_disk = file->ops;
 }
 
 static void append_line(const char *line, void *taker)

@@ -14,7 +14,7 @@
 static struct {
     atomic_bool open;
     nt_events incoming; /* under the lock */
-    _Atomic uint64_t pushed, done, dropped;
+    _Atomic uint64_t pushed, done, dropped, ops_pushed;
     _Atomic uint64_t stalled_at; /* one more than `done` when a wait last timed out */
     atomic_bool awaiting_device, asleep;
     sem_t wake;
@@ -47,6 +47,7 @@ void nt_queue_push_locked(const nt_event *event)
     /* Ops have asked for room beforehand. The margin is for all else. */
     if (queue.open && backlog() < 4 * (uint64_t)MAX_BACKLOG &&
         nt_array_push(&queue.incoming, *event)) {
+        queue.ops_pushed += event->kind == NT_EVENT_OP && !event->op->discarded;
         queue.pushed++;
         if (queue.asleep && atomic_exchange(&queue.asleep, false))
             nt_queue_wake();
@@ -136,6 +137,11 @@ uint64_t nt_queue_done(void)
 uint64_t nt_queue_dropped(void)
 {
     return queue.dropped;
+}
+
+uint64_t nt_queue_ops(void)
+{
+    return queue.ops_pushed + queue.dropped;
 }
 
 void nt_queue_wait_for_device(void)

@@ -84,6 +84,7 @@ void nt_queue_done_with_one(void);
 uint64_t nt_queue_pushed(void);
 uint64_t nt_queue_done(void);
 uint64_t nt_queue_dropped(void);
+uint64_t nt_queue_ops(void); /* pushed or dropped */
 
 /* Sleeps a moment while the oldest op awaits the GPU. */
 void nt_queue_wait_for_device(void);

@@ -29,6 +29,9 @@ typedef struct {
 
 /* How a flush is asked for and answered, with no lock. */
 static _Atomic uint64_t flush_target, flushes_asked, flushes_done;
+static atomic_int fatal_signal;
+
+static const char *file_path;
 
 /* Keeps the file current, for a reader that follows it and in case the process is killed. The
  * totals are written ever more seldom, so that they do not fill a long run's file. */
@@ -93,7 +96,10 @@ static void take_a_turn(recorder *self, double *give_up_at)
     if (!flushing)
         *give_up_at = now + GIVE_UP_SECONDS;
     if (flushing && nt_queue_done() >= flush_target) {
-        nt_recording_end_file(&self->recording);
+        if (fatal_signal)
+            nt_recording_halt(&self->recording, fatal_signal);
+        else
+            nt_recording_end_file(&self->recording);
         flushes_done = asked;
         return;
     }
@@ -150,7 +156,8 @@ bool nt_recorder_start(void)
         return false;
     self->bad_setting = nt_settings_read(&self->settings);
     nt_watch_start(&self->settings);
-    flushes_done = flushes_asked = 0;
+    flushes_done = flushes_asked = fatal_signal = 0;
+    file_path = self->recording.file.path;
     nt_queue_open();
     if (start_thread(self))
         return true;
@@ -173,7 +180,7 @@ void nt_recorder_begin_file(void)
     nt_queue_push(&(nt_event){.kind = NT_EVENT_BEGIN_FILE, .settings = settings});
 }
 
-void nt_recorder_flush(void)
+bool nt_recorder_flush(void)
 {
     flush_target = nt_queue_pushed();
     uint64_t ticket = ++flushes_asked;
@@ -188,4 +195,17 @@ void nt_recorder_flush(void)
             deadline = nt_seconds(CLOCK_MONOTONIC) + STUCK_SECONDS;
         }
     }
+    return flushes_done >= ticket;
+}
+
+void nt_recorder_halt(int signal)
+{
+    fatal_signal = signal;
+    nt_recorder_flush();
+}
+
+void nt_recorder_mark_stall(void)
+{
+    if (file_path[0])
+        nt_loss_mark_stall(file_path, nt_queue_ops());
 }

@@ -13,7 +13,13 @@ void nt_recorder_close_file(void);
 void nt_recorder_begin_file(void);
 
 /* Has all that is queued recorded and the file ended, and waits for that, though not for ever.
- * Recording may go on afterwards. Safe in a signal handler. */
-void nt_recorder_flush(void);
+ * Recording may go on afterwards. False if the recorder is stuck. Safe in a signal handler. */
+bool nt_recorder_flush(void);
+
+/* The same, but the file ends with the step so far and the signal that is ending the process. */
+void nt_recorder_halt(int signal);
+
+/* Leaves word in the trace's folder of a recorder that is stuck. */
+void nt_recorder_mark_stall(void);
 
 #endif

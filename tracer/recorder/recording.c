@@ -142,6 +142,8 @@ bool nt_recording_take(nt_recording *recording, const nt_event *event, bool give
         record_device(&recording->file, event->device);
         break;
     case NT_EVENT_TROUBLE:
+        if (event->trouble.stopped)
+            nt_triggers_write_step(recording);
         record_trouble(&recording->file, event->trouble.message, event->trouble.stopped);
         break;
     }
@@ -151,6 +153,7 @@ bool nt_recording_take(nt_recording *recording, const nt_event *event, bool give
 void nt_recording_write_coverage(nt_recording *recording)
 {
     nt_coverage_write(&recording->coverage, &recording->file, nt_steps_begun(&recording->steps));
+    nt_file_count_ops(&recording->file, recording->coverage.written_total);
 }
 
 void nt_recording_end_file(nt_recording *recording)
@@ -168,4 +171,13 @@ void nt_recording_end_file(nt_recording *recording)
     nt_json_put(record, "time", nt_json_time_now());
     nt_file_write(file, record);
     nt_file_flush(file);
+    nt_file_confess(file);
+}
+
+void nt_recording_halt(nt_recording *recording, int signal)
+{
+    nt_triggers_halt(recording, signal);
+    nt_triggers_finish(recording);
+    nt_recording_write_coverage(recording);
+    nt_file_flush(&recording->file);
 }

@@ -16,4 +16,7 @@ void nt_recording_write_coverage(nt_recording *recording);
 /* Writes all that was held back, and `end`. Recording may go on afterwards. */
 void nt_recording_end_file(nt_recording *recording);
 
+/* The same for a process that a signal is ending. Its step stays open, and there is no `end`. */
+void nt_recording_halt(nt_recording *recording, int signal);
+
 #endif

@@ -215,8 +215,28 @@ static void consider_way(nt_recording *recording, nt_op *op, const nt_operand *o
         write_repeats(&recording->file, taken);
 }
 
+void nt_triggers_write_step(nt_recording *recording)
+{
+    nt_steps_settle(&recording->steps);
+    recording->troubled_until = recording->steps.index + 1;
+    write_step_so_far(recording);
+}
+
+void nt_triggers_halt(nt_recording *recording, int signal)
+{
+    nt_triggers_write_step(recording);
+    nt_json *record = nt_json_record("halt");
+    nt_json_put_count(record, "op", recording->steps.next_op);
+    nt_json_put_count(record, "signal", signal);
+    nt_file_write(&recording->file, record);
+}
+
 void nt_triggers_consider(nt_recording *recording, nt_op *op)
 {
+    if (op->lost && !recording->has_lost_an_op) {
+        recording->has_lost_an_op = true;
+        nt_triggers_halt(recording, 0);
+    }
     if (nt_op_is_tainted(op)) {
         nt_hops_add(&recording->hops, op);
         if (is_new_sighting(recording, op))

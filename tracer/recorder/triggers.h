@@ -24,7 +24,7 @@ typedef struct {
     nt_job job;
     nt_tallies tallies;
     nt_positions positions;
-    bool was_paused;
+    bool was_paused, has_lost_an_op;
 
     nt_map shapes_seen, sightings, ways;
     nt_map exponents;        /* the highest that each site has written */
@@ -34,6 +34,12 @@ typedef struct {
 
 /* Call after the op is explained and before it is applied. */
 void nt_triggers_consider(nt_recording *recording, nt_op *op);
+
+/* Writes the step so far, and will write the rest of it. */
+void nt_triggers_write_step(nt_recording *recording);
+
+/* The same, because a signal is ending the process or, with 0, the latest op's checks were lost. */
+void nt_triggers_halt(nt_recording *recording, int signal);
 
 void nt_triggers_death(nt_recording *recording, const char *exception);
 

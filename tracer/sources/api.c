@@ -116,7 +116,7 @@ static void api_check(const char *name, const void *data, nantrace_format format
                       nantrace_role role, int64_t count, void *stream)
 {
     int saved_errno = errno;
-    if (nt_tracer_start() && are_known(name, format, role) && data) {
+    if (nt_tracer_admits_op() && are_known(name, format, role) && data) {
         nt_operand operand =
             nt_operand_flat("data", NT_READ, (uintptr_t)data, formats[format], count);
         operand.name = nt_name(name);

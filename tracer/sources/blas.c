@@ -7,7 +7,7 @@
  * and the stream may change between any two calls. */
 static nt_op *open_op(nt_call *call, cublasHandle_t handle, bool *scalars_on_device)
 {
-    if (!call->outermost || !handle || !nt_tracer_start())
+    if (!call->outermost || !handle || !nt_tracer_admits_op())
         return NULL;
     __typeof__(cublasGetStream_v2) *get_stream =
         nt_resolve_sibling(call->real, "cublasGetStream_v2");

@@ -28,11 +28,11 @@ typedef struct {
 static node_list nodes_of(CUgraph graph)
 {
     node_list nodes = {0};
-    if (!nt_driver_load() || nt_driver.cuGraphGetNodes(graph, NULL, &nodes.count))
+    if (!nt_driver_load() || NT_DRIVER_CALL(cuGraphGetNodes, graph, NULL, &nodes.count))
         return (node_list){0};
     nodes.items = calloc(nodes.count + 1, sizeof(CUgraphNode));
     if (nodes.items &&
-        (!nodes.count || !nt_driver.cuGraphGetNodes(graph, nodes.items, &nodes.count)))
+        (!nodes.count || !NT_DRIVER_CALL(cuGraphGetNodes, graph, nodes.items, &nodes.count)))
         return nodes;
     free(nodes.items);
     return (node_list){0};

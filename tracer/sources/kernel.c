@@ -23,8 +23,8 @@ static bool ask_parameter(subject kernel, size_t index, nt_parameter *parameter)
     size_t *offset = &parameter->offset;
     size_t *size = &parameter->size;
     if (kernel.is_library_kernel)
-        return !nt_driver.cuKernelGetParamInfo((CUkernel)kernel.handle, index, offset, size);
-    return !nt_driver.cuFuncGetParamInfo(kernel.handle, index, offset, size);
+        return !NT_DRIVER_CALL(cuKernelGetParamInfo, (CUkernel)kernel.handle, index, offset, size);
+    return !NT_DRIVER_CALL(cuFuncGetParamInfo, kernel.handle, index, offset, size);
 }
 
 static bool add_types(nt_kernel *kernel)
@@ -47,7 +47,7 @@ static nt_kernel *describe(CUfunction handle)
 {
     const char *name = NULL;
     subject asked = {handle, nt_driver.cuFuncGetName(&name, handle) != CUDA_SUCCESS};
-    if (asked.is_library_kernel && nt_driver.cuKernelGetName(&name, (CUkernel)handle))
+    if (asked.is_library_kernel && NT_DRIVER_CALL(cuKernelGetName, &name, (CUkernel)handle))
         return NULL;
 
     unsigned count = 0;

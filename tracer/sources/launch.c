@@ -175,7 +175,7 @@ static void add_operand(nt_op *op, pointer *word)
 
 void nt_launch(nt_call *call, CUfunction handle, CUstream stream, void **params, void **extra)
 {
-    if (!call->outermost || !nt_tracer_start() || !nt_driver_load())
+    if (!call->outermost || !nt_tracer_admits_op() || !nt_driver_load())
         return;
     const nt_kernel *kernel = nt_kernel_of(handle);
     nt_op *op = nt_call_inspect(call, NT_SOURCE_LAUNCH, kernel->name, stream);

@@ -11,7 +11,7 @@ static nt_map primary_contexts; /* by device */
 void nt_allocated(uint64_t address, size_t size, nt_memory memory)
 {
     CUcontext context = NULL;
-    if (nt_driver_load() && nt_driver.cuCtxGetCurrent(&context) == CUDA_SUCCESS)
+    if (nt_driver_load() && NT_DRIVER_CALL(cuCtxGetCurrent, &context) == CUDA_SUCCESS)
         nt_buffer_add((nt_span){address, address + size}, memory, context, NULL);
 }
 
@@ -23,7 +23,7 @@ void nt_allocated_in_stream(const nt_call *call, uint64_t address, size_t size, 
     CUcontext context = NULL;
     bool capturing = nt_stream_is_capturing(stream);
     if (capturing)
-        nt_driver.cuCtxGetCurrent(&context);
+        NT_DRIVER_CALL(cuCtxGetCurrent, &context);
     else
         context = nt_stream_context(stream);
     nt_buffer_add((nt_span){address, address + size},
@@ -64,7 +64,7 @@ static CUcontext context_of(CUmemLocation location)
     if (location.type != CU_MEM_LOCATION_TYPE_DEVICE || !nt_driver_load())
         return NULL;
     if (!nt_driver.cuCtxGetDevice(&device) && device == location.id &&
-        !nt_driver.cuCtxGetCurrent(&context))
+        !NT_DRIVER_CALL(cuCtxGetCurrent, &context))
         return context;
     nt_lock();
     context = nt_map_get(&primary_contexts, location.id);
@@ -107,7 +107,7 @@ void nt_access_changing(uint64_t address, size_t size, const CUmemAccessDesc *ac
 void nt_peer_access_set(CUcontext peer, bool enabled)
 {
     CUcontext current = NULL;
-    if (nt_driver_load() && !nt_driver.cuCtxGetCurrent(&current) && current && peer)
+    if (nt_driver_load() && !NT_DRIVER_CALL(cuCtxGetCurrent, &current) && current && peer)
         nt_peers_set(current, peer, enabled);
 }
 

@@ -66,7 +66,7 @@ void nt_context_finished(CUcontext context)
     if (!nt_tracer_is_running() || !nt_driver_load())
         return;
     if (!context)
-        nt_driver.cuCtxGetCurrent(&context);
+        NT_DRIVER_CALL(cuCtxGetCurrent, &context);
     nt_device *device = context ? nt_device_find(context) : NULL;
     if (!device)
         return;
