@@ -5,6 +5,7 @@
 
 -include tests/e2e/build.mk tests/kernels/build.mk tests/bench/build.mk docs/examples/build.mk
 -include tests/cli/build.mk tests/harmless/build.mk tests/pytorch/build.mk
+-include tests/robust/build.mk tests/fuzz/build.mk
 
 # NAME_FLAGS is for compiling the test itself; the sources under test keep their part's flags.
 define unit_test_rules
