@@ -114,6 +114,27 @@ bool nt_mixed_a_weight_with_another_dtype(const nt_subject *subject, nt_phrase *
            nt_mixed_two_dtypes(subject, evidence);
 }
 
+/* A kernel that is written for certain dtypes may refuse inputs that all agree. */
+bool nt_refused_a_dtype(const nt_subject *subject, nt_phrase *evidence)
+{
+    static const char *const messages[] = {
+        "*xpected scalar type*",
+        "*not implemented for '*",
+        "*scalar_type() ==*",
+        "*dtype() ==*",
+    };
+    const nt_op *op = subject->op;
+    const char *exception = op->process->death.exception;
+    if (!subject->origin->finite || !op->failed || !exception || !NT_MATCHES(exception, messages))
+        return false;
+    *evidence = (nt_phrase){""};
+    for (size_t i = 0; i < op->operands.count; i++) {
+        if (nt_format_is_float(op->operands.items[i].format))
+            add_dtype(evidence, op, &op->operands.items[i]);
+    }
+    return evidence->text[0];
+}
+
 bool nt_raised(const nt_subject *subject, nt_phrase *evidence)
 {
     return subject->origin->finite &&

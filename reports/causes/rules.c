@@ -30,6 +30,8 @@ static const nt_rule rules[] = {
      "cast the input to the weight's dtype with .to(), or run this module under autocast"},
     {ANY_OP, NT_DTYPE_MISMATCH, nt_mixed_two_dtypes, "raised on mixed dtypes",
      "cast one to the other's dtype at this line, with .to(), or make both in the same dtype"},
+    {ANY_OP, NT_DTYPE_MISMATCH, nt_refused_a_dtype, "refused a dtype",
+     "cast the input to the dtype that the exception asks for, with .to(), at this line"},
     {ANY_OP, NT_UNKNOWN_CAUSE, nt_raised, "raised",
      "go by the exception's message, and the shapes and ranges above"},
 

@@ -54,7 +54,7 @@ static inline const char *nt_input_label(const nt_subject *subject, const nt_ope
 }
 
 /* crashes.c: ops that raised */
-nt_test nt_mixed_a_weight_with_another_dtype, nt_mixed_two_dtypes, nt_raised;
+nt_test nt_mixed_a_weight_with_another_dtype, nt_mixed_two_dtypes, nt_refused_a_dtype, nt_raised;
 
 /* inputs.c: values that no checked op computed */
 nt_test nt_came_from_checkpoint, nt_came_from_batch, nt_came_from_host, nt_was_never_written;
