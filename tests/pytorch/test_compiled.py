@@ -64,9 +64,11 @@ def test_a_fault_in_an_inductor_kernel_has_what_was_fused(traced, caches):
 
 @pytest.mark.parametrize("backend", [None, "aot_eager"])
 def test_the_same_fault_is_found_without_inductor(traced, backend):
-    first = traced("cpu", "compiled.train", backend, True).fault()
+    run = traced("cpu", "compiled.train", backend, True)
+    first = run.fault()
     assert (first["op"], first["step"]) == ("aten::_to_copy", BAD_STEP)
     assert first["source"]["file"].endswith("compiled.py")
+    assert {op.get("micro_batch", 1) for op in run.ops} == {1}, "tracing a backward pass is none"
 
 
 @pytest.mark.parametrize("environment", ["cpu", pytest.param("cuda", marks=CUDA)])

@@ -8,7 +8,7 @@ import pytest
 from command_line import process_files, records
 
 FIELDS = ("elements", "nan", "pos_inf", "neg_inf", "zeros", "subnormals", "at_limit", "min", "max")
-SHARDS = 12
+SHARDS = 6
 
 
 def numbers(statistics):

@@ -8,7 +8,7 @@
 #define HOLE_BYTES (32 << 10)
 
 /* malloc takes from the smallest hole that fits. If that is a freed tensor's, the next tensor of
- * that size no longer fits there, and the heap grows by a tenth. So smaller holes are made for it,
+ * that size no longer fits there, and the heap grows. So smaller holes are made for it,
  * kept apart by blocks that are never freed. A hole takes one page until it is used. */
 void nt_heap_set_aside(void)
 {

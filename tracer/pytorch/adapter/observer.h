@@ -87,7 +87,7 @@ inline std::unique_ptr<Range> open_function(const at::RecordFunction &range)
 {
     const Operator *op = operator_of(range);
     if (!op && std::string_view(range.name()).starts_with(NodeRange::PREFIX))
-        return std::make_unique<NodeRange>(range.name());
+        return Caller().is(COMPILING) ? nullptr : std::make_unique<NodeRange>(range.name());
     if (!op || !is_worth_reporting(*op, range.inputs()))
         return std::make_unique<MakerRange>();
     bool is_transparent = op->is_transparent(dispatch_keys(range.inputs()));
@@ -112,8 +112,7 @@ inline std::unique_ptr<Range> open_range(const at::RecordFunction &range)
 
 inline void report_failure(const at::RecordFunction &range, const std::exception &error)
 {
-    std::string message = error.what();
-    report_trouble(range.name() + (": " + message.substr(0, message.find('\n'))));
+    report_trouble(range.name() + (": " + message_of(error)));
 }
 
 inline std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction &range)

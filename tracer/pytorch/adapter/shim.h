@@ -1,6 +1,8 @@
 /* The adapter's hold on the shim, and the lock on the adapter's own tables. */
 #pragma once
 
+#include <c10/util/Exception.h>
+
 #include <atomic>
 #include <mutex>
 #include <string>
@@ -38,6 +40,14 @@ inline uint64_t hash_more(uint64_t hash, uint64_t word)
     return hash ^ hash >> 29;
 }
 
+/* Its first line. PyTorch's `what` works out a backtrace, which is slow, and aborts if it fails. */
+inline std::string message_of(const std::exception &error)
+{
+    const auto *from_torch = dynamic_cast<const c10::Error *>(&error);
+    std::string message = from_torch ? from_torch->what_without_backtrace() : error.what();
+    return message.substr(0, message.find('\n'));
+}
+
 /* Says so the first time only: one fault is likely to recur at every op. */
 inline void report_trouble(const std::string &cause)
 {
@@ -52,7 +62,7 @@ template <class Action> void guarded(Action action)
     try {
         action();
     } catch (const std::exception &error) {
-        report_trouble(error.what());
+        report_trouble(message_of(error));
     }
 }
 

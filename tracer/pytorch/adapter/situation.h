@@ -52,7 +52,7 @@ try {
     *situation = {site_in_pass(place), timing->phase, timing->micro_batch};
     return true;
 } catch (const std::exception &error) {
-    report_trouble(error.what());
+    report_trouble(message_of(error));
     return true;
 }
 

@@ -44,9 +44,13 @@ struct KnownStorage {
 
 class Storages
 {
-    static constexpr size_t SLACK = 256;
+    static constexpr int64_t SLACK = 256;
     std::unordered_map<const c10::StorageImpl *, KnownStorage> known;
-    std::atomic<size_t> until_sweep = SLACK;
+    std::atomic<int64_t> until_sweep = SLACK;
+
+    /* A dead storage's key lies beside its data in the heap, and keeps that hole from merging with
+     * the next. So the work on large host tensors pays for sweeps too. */
+    static constexpr int64_t HOST_BYTES_PER_ENTRY = 16 << 10;
 
   public:
     /* Needs the lock, as does any use of the result. */
@@ -56,8 +60,10 @@ class Storages
         if (found == known.end()) {
             KnownStorage entry{storage.getWeakStorageImpl()};
             found = known.emplace(storage.unsafeGetStorageImpl(), std::move(entry)).first;
-            until_sweep -= until_sweep > 0;
+            until_sweep--;
         }
+        if (storage.device_type() == c10::kCPU && storage.nbytes() >= HOST_BYTES_PER_ENTRY)
+            until_sweep -= static_cast<int64_t>(storage.nbytes()) / HOST_BYTES_PER_ENTRY;
         KnownStorage &entry = found->second;
         if (!entry.id || entry.data != storage.data() || entry.bytes != storage.nbytes()) {
             if (entry.id)
@@ -86,7 +92,7 @@ class Storages
             dead.push_back(std::move(entry->second.storage));
             entry = known.erase(entry);
         }
-        until_sweep = known.size() / 2 + SLACK;
+        until_sweep = static_cast<int64_t>(known.size()) / 2 + SLACK;
     }
 };
 
