@@ -24,6 +24,7 @@ static const char help[] =
     "      --first-step N       the program's own number for its first step, as on resuming;\n"
     "                           that of Trainer, Lightning or DeepSpeed is found without it\n"
     "      --no-pytorch         stay out of Python, and check only CUDA calls\n"
+    "      --cupti              count launches with CUPTI too, and list those that no hook saw\n"
     "      --stop               end CMD and its descendants at the first fault\n"
     "      --error-exitcode N   exit with N on a fault, if CMD succeeded or was "
     "stopped\n" FAIL_ON_HELP CRITERIA_HELP "  -h, --help               show this help\n"
@@ -37,6 +38,7 @@ enum {
     OPTION_STEP_ON,
     OPTION_FIRST_STEP,
     OPTION_NO_PYTORCH,
+    OPTION_CUPTI,
     OPTION_STOP,
     OPTION_ERROR_EXITCODE,
     OPTION_FAIL_ON,
@@ -49,6 +51,7 @@ static const struct option options[] = {
     {"step-on", required_argument, NULL, OPTION_STEP_ON},
     {"first-step", required_argument, NULL, OPTION_FIRST_STEP},
     {"no-pytorch", no_argument, NULL, OPTION_NO_PYTORCH},
+    {"cupti", no_argument, NULL, OPTION_CUPTI},
     {"stop", no_argument, NULL, OPTION_STOP},
     {"error-exitcode", required_argument, NULL, OPTION_ERROR_EXITCODE},
     {"fail-on", required_argument, NULL, OPTION_FAIL_ON},
@@ -67,6 +70,7 @@ struct request {
     const char *step_on;
     const char *first_step;
     bool no_pytorch;
+    bool cupti;
     bool stop;
     int status_on_fault; /* 0 to keep the program's own */
     nt_criteria *criteria;
@@ -134,6 +138,9 @@ static struct request parse_request(int argc, char **argv)
         case OPTION_NO_PYTORCH:
             request.no_pytorch = true;
             break;
+        case OPTION_CUPTI:
+            request.cupti = true;
+            break;
         case OPTION_STOP:
             request.stop = true;
             break;
@@ -167,6 +174,8 @@ static void pass_options_to_tracer(const struct request *request)
         setenv("NANTRACE_FIRST_STEP", request->first_step, true);
     if (request->no_pytorch)
         setenv("NANTRACE_PYTORCH", "0", true);
+    if (request->cupti)
+        setenv("NANTRACE_CUPTI", "1", true);
 }
 
 static void tell_news(nt_report *report)

@@ -262,6 +262,11 @@ static void put_coverage(cJSON *json, const nt_report *report)
     nt_put_integer(coverage, "dropped", totals.dropped);
     nt_put_integer(coverage, "scanned", totals.scanned);
     nt_put_integer(coverage, "processes", report->trace->processes.count);
+    cJSON *cupti = totals.cupti_launches ? cJSON_AddObjectToObject(coverage, "cupti") : NULL;
+    if (cupti) {
+        nt_put_integer(cupti, "launches", totals.cupti_launches);
+        nt_put_integer(cupti, "missed", totals.cupti_missed);
+    }
 
     nt_tallies tallies = nt_report_unchecked(report);
     cJSON *list = cJSON_AddArrayToObject(coverage, "unchecked_ops");
