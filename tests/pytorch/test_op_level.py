@@ -68,6 +68,16 @@ OPERANDS = {
         ],
         {"value": "-inf"},
     ),
+    "grid.new_ones(1).addbmm_(grid[None], grid.t()[None])": (
+        "aten::addbmm_",
+        [
+            "update self fp32[1] by [1]",
+            "read batch1 fp32[1, 4, 6] by [24, 6, 1]",
+            "read batch2 fp32[1, 6, 4] by [6, 1, 6]",
+            "write self fp32[4, 4] by [4, 1]",
+        ],
+        {"beta": 1},
+    ),
     "torch.cat(pair)": (
         "aten::cat",
         [
@@ -241,3 +251,4 @@ def test_the_op_that_ends_the_program_is_named(traced, environment):
     last = run.ops[-1]
     assert last["line"] == "nn.functional.linear(x, x.half())"
     assert [operand["format"] for operand in last["operands"]] == ["fp32", "fp16"]
+    assert (run.report["verdict"], run.report["first"]["cause"]) == ("crash", "dtype-mismatch")

@@ -64,7 +64,7 @@ def check_samples(root, build, trace, shard, shards, per_operator):
 
 
 def test_a_seeded_sample(root, build, tmp_path):
-    check_samples(root, build, tmp_path, shard=0, shards=3, per_operator=1)
+    check_samples(root, build, tmp_path, shard=0, shards=SHARDS, per_operator=1)
 
 
 @pytest.mark.long

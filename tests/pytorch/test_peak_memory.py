@@ -16,7 +16,7 @@ def measure(*command):
     ("steps", "layers", "width"),
     [
         pytest.param(3, 4, 768, id="large tensors"),
-        pytest.param(4, 96, 16, id="many ops in a step"),
+        pytest.param(4, 96, 16, id="many ops in a step", marks=pytest.mark.long),
         pytest.param(3000, 2, 16, id="many steps", marks=pytest.mark.long),
     ],
 )

@@ -28,6 +28,7 @@ def operands(device):
     grid.max(0)
     grid.masked_fill(torch.tensor(True, device=device), -torch.inf)
     torch.cat(pair)
+    grid.new_ones(1).addbmm_(grid[None], grid.t()[None])
     torch._foreach_mul_(pair, 0.5)
     torch._foreach_sqrt(pair)
     torch.native_batch_norm(grid, None, None, mean, variance, True, 0.1, 1e-5)

@@ -128,8 +128,10 @@ class Report
         if (call.op.has(RESIZES))
             add_growth(outputs, call.arguments.front());
         for (const Argument &argument : call.arguments) {
-            bool is_late_update = argument.use == Use::UPDATED && call.op.has(COLLECTIVE);
-            if (argument.use == Use::WRITTEN || is_late_update)
+            /* An op in place may resize its argument, as addbmm_ does, and so write it anew. */
+            bool is_rewritten = argument.use == Use::UPDATED &&
+                                (call.op.has(COLLECTIVE) || !argument.is_where_it_was());
+            if (argument.use == Use::WRITTEN || is_rewritten)
                 outputs.add(argument, NT_WRITE, use);
         }
         for (const Argument &result : results)
