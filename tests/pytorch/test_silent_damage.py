@@ -74,6 +74,13 @@ def test_positions_that_stay_apart_are_no_warning(traced, way):
     traced("cpu", "silent_damage.positions", way, 16, 1000).assert_clean()
 
 
+def test_a_table_cast_in_set_up_is_a_warning_once_its_far_end_is_used(traced):
+    traced("cpu", "silent_damage.table_cast_with_the_model", 16, 256).assert_clean()
+    warning = only_warning(traced("cpu", "silent_damage.table_cast_with_the_model", 16, 256, 300))
+
+    assert (warning["op"], warning["phase"]) == ("aten::_to_copy", "setup")
+
+
 @pytest.mark.cuda
 def test_positions_cast_on_the_device(traced):
     run = traced("cuda", "silent_damage.positions", "bf16 cast", 256, 300)
@@ -150,3 +157,14 @@ def test_an_unrelated_warning_is_not_linked(traced):
 
     assert [finding["severity"] for finding in run.report["findings"]] == ["fault", "warning"]
     assert run.fault()["fed_by"] is None
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "family", ["gpt2", "llama", "bert", "t5", "mamba", "mixtral", "resnet", "whisper"]
+)
+def test_healthy_models_in_16_bits_get_no_warning_or_forecast(traced, family):
+    run = traced("cpu", "narrow_models.run", family)
+
+    assert (run.report["findings"], run.report["forecasts"]) == ([], []), run.text()
+    assert run.report["verdict"] == "clean"

@@ -10,6 +10,11 @@
 /* Below this, too little is known of which elements were due. */
 #define LEAST_SHARE_DUE 0.5
 
+/* Each stretch cites an op, which may have thousands of operands. So steps whose shares are this
+ * alike are one stretch, and a tally is written only once a share has been this low. */
+#define ALIKE     0.03
+#define LOW_SHARE 0.25
+
 typedef enum {
     CHANGED, /* elements of a lasting 16-bit tensor that an update changed */
     NONZERO, /* elements of a gradient, wholly below fp16's normal range, that are not zero */
@@ -28,10 +33,49 @@ typedef struct {
 typedef struct {
     measure measure;
     uint64_t steps;
-    bool unwritten;
+    bool unwritten, has_been_low;
     unsigned count;
     stretch stretches[MAX_STRETCHES];
 } tally;
+
+static double unlikeness(const stretch *pair)
+{
+    double difference = pair[0].count / pair[0].due - pair[1].count / pair[1].due;
+    return difference < 0 ? -difference : difference;
+}
+
+static void join_with_next(tally *sums, stretch *kept)
+{
+    stretch *joined = kept + 1;
+    kept->steps += joined->steps;
+    kept->last_step = joined->last_step;
+    kept->count += joined->count;
+    kept->due += joined->due;
+    nt_op_release(joined->op);
+    sums->count--;
+    memmove(joined, joined + 1, (sums->stretches + sums->count - joined) * sizeof *joined);
+}
+
+/* Joins the two neighbours that are most alike, so that the step of a change is never lost. */
+static void make_room(tally *sums)
+{
+    stretch *kept = sums->stretches;
+    for (stretch *pair = kept + 1; pair < &sums->stretches[sums->count - 1]; pair++) {
+        if (unlikeness(pair) < unlikeness(kept))
+            kept = pair;
+    }
+    join_with_next(sums, kept);
+}
+
+static void close_step(tally *sums)
+{
+    if (!sums->count)
+        return;
+    stretch *last = &sums->stretches[sums->count - 1];
+    sums->has_been_low |= last->count < LOW_SHARE * last->due;
+    if (sums->count > 1 && unlikeness(last - 1) < ALIKE)
+        join_with_next(sums, last - 1);
+}
 
 static nt_json *encode_stretch(nt_file *file, const stretch *part)
 {
@@ -48,7 +92,7 @@ static nt_json *encode_stretch(nt_file *file, const stretch *part)
 
 static void write_tally(nt_file *file, tally *sums)
 {
-    if (!sums || !sums->unwritten || !nt_file_admits(file, NT_EVIDENCE))
+    if (!sums->unwritten || !sums->has_been_low || !nt_file_admits(file, NT_EVIDENCE))
         return;
     sums->unwritten = false;
     nt_json *stretches = nt_json_array();
@@ -62,40 +106,16 @@ static void write_tally(nt_file *file, tally *sums)
     nt_file_write(file, record);
 }
 
-static double unlikeness(const stretch *pair)
-{
-    double difference = pair[0].count / pair[0].due - pair[1].count / pair[1].due;
-    return difference < 0 ? -difference : difference;
-}
-
-/* Joins the two neighbours that are most alike, so that the step of a change is never lost. */
-static void join_stretches(tally *sums)
-{
-    stretch *kept = sums->stretches;
-    stretch *last = &sums->stretches[sums->count - 1];
-    for (stretch *pair = kept + 1; pair < last; pair++) {
-        if (unlikeness(pair) < unlikeness(kept))
-            kept = pair;
-    }
-    stretch *joined = kept + 1;
-    kept->steps += joined->steps;
-    kept->last_step = joined->last_step;
-    kept->count += joined->count;
-    kept->due += joined->due;
-    nt_op_release(joined->op);
-    memmove(joined, joined + 1, (last - joined) * sizeof *joined);
-    sums->count--;
-}
-
 /* A tally is written each time that its steps double, in case the process is killed. */
 static stretch *stretch_of_step(nt_file *file, tally *sums, uint64_t step)
 {
     if (sums->count && sums->stretches[sums->count - 1].last_step == step)
         return &sums->stretches[sums->count - 1];
+    close_step(sums);
     if (sums->steps >= 4 && __builtin_popcountll(sums->steps) == 1)
         write_tally(file, sums);
     if (sums->count == MAX_STRETCHES)
-        join_stretches(sums);
+        make_room(sums);
     sums->steps++;
     sums->stretches[sums->count] = (stretch){.steps = 1, .last_step = step};
     return &sums->stretches[sums->count++];
@@ -201,6 +221,11 @@ void nt_tallies_add(nt_tallies *tallies, nt_file *file, nt_op *op)
 
 void nt_tallies_write_all(nt_tallies *tallies, nt_file *file)
 {
-    for (size_t i = 0; i < tallies->by_site.capacity; i++)
-        write_tally(file, tallies->by_site.entries[i].value);
+    for (size_t i = 0; i < tallies->by_site.capacity; i++) {
+        tally *sums = tallies->by_site.entries[i].value;
+        if (!sums)
+            continue;
+        close_step(sums);
+        write_tally(file, sums);
+    }
 }

@@ -91,6 +91,21 @@ def positions(device, way, *lengths):
     evaluate(device, POSITIONS[way], [torch.rand(length) for length in lengths])
 
 
+class Table(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("positions", torch.arange(1024.0))
+
+    def forward(self, x):
+        return x * self.positions[: len(x)]
+
+
+def table_cast_with_the_model(device, *lengths):
+    model = Table().to(device, torch.bfloat16)
+    for length in lengths:
+        model(torch.ones(length, device=device))
+
+
 class KahanSGD(torch.optim.Optimizer):
     def __init__(self, parameters, lr):
         super().__init__(parameters, {"lr": lr})
