@@ -1,4 +1,4 @@
-"""The scripts of tests/cases, each modelled on a public bug report, get the answers listed there."""
+"""The scripts of tests/cases, modelled on public bug reports, get the answers listed there."""
 
 import json
 import re

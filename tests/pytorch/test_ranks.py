@@ -1,8 +1,8 @@
 """A value is followed through collectives to the rank that made it."""
 
 import json
-import os
 import subprocess
+import sys
 
 import pytest
 from command_line import process_files, records
@@ -98,14 +98,19 @@ def replicate(files, folder, world, guilty):
         (folder / f"node-{rank}.jsonl").write_text("".join(lines))
 
 
+# A process's peak starts from its parent's size, so the parent must be a small one.
+MEASURE = """import os, sys
+os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ)
+print(os.wait3(0)[2].ru_maxrss)
+"""
+
+
 def measured_report(executable, folder):
     """The report, and the peak of resident memory in kilobytes."""
     output = folder.with_suffix(".json")
-    process = subprocess.Popen([executable, "report", folder, "--format", "json", "-o", output])
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    assert status == 0
-    return json.loads(output.read_text()), usage.ru_maxrss
+    command = [executable, "report", folder, "--format", "json", "-o", output]
+    peak = subprocess.check_output([sys.executable, "-S", "-c", MEASURE, *command])
+    return json.loads(output.read_text()), int(peak)
 
 
 @pytest.mark.parametrize("world", [128, pytest.param(1024, marks=pytest.mark.long)])

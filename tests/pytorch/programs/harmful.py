@@ -5,8 +5,8 @@ import contextlib
 import torch
 import torch.nn.functional as F
 from harmless import future
-from toy import INF, NAN, WIDTH, Toy, batch, infer, mean_square, train, train_scaled
 from torch import nn
+from toy import INF, NAN, WIDTH, Toy, batch, infer, mean_square, train, train_scaled
 
 BAD_STEP = 3
 

@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 import torch.nn.functional as F
-from toy import INF, NAN, WIDTH, Toy, batch, infer, train, train_scaled
 from torch import nn
+from toy import INF, NAN, WIDTH, Toy, batch, infer, train, train_scaled
 
 
 def future(device):

@@ -1,4 +1,4 @@
-"""Trains and runs tiny models of well-known families on padded batches. Nothing is wrong in them."""
+"""Trains and runs tiny models of well-known families on padded batches. All are healthy."""
 
 import multiprocessing
 

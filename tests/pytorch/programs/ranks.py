@@ -10,8 +10,8 @@ import sys
 
 import torch
 import torch.distributed as dist
-from toy import Toy, batch, mean_square, train
 from torch import nn
+from toy import Toy, batch, mean_square, train
 
 BAD_STEP = 3
 STEPS = 7
