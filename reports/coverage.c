@@ -44,13 +44,24 @@ static nt_phrase why_cut_short(const nt_run *run)
     return nt_say("its process was killed or is still running");
 }
 
+/* A crash and a file that could not be written are told in words of their own. */
+static bool is_cut_short(const nt_trace *trace, const nt_trace_file *file)
+{
+    for (size_t i = 0; i < trace->losses.count; i++) {
+        if (nt_trace_file_at(trace, trace->losses.items[i].file) == file)
+            return false;
+    }
+    const nt_process *process = file->process;
+    return file->torn || (process && !process->ended && !process->crash.signal);
+}
+
 static void find_cuts(nt_report *report)
 {
     const nt_trace_file *first = NULL;
     uint64_t count = 0;
     for (size_t i = 0; i < report->trace->files.count; i++) {
         const nt_trace_file *file = report->trace->files.items[i];
-        if (!file->torn && (!file->process || file->process->ended))
+        if (!is_cut_short(report->trace, file))
             continue;
         first = first ? first : file;
         count++;

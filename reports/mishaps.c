@@ -24,7 +24,7 @@ static void find_crash(nt_report *report, const nt_process *process)
         nt_add(&what, " ", "(%s)", strsignal((int)crash->signal));
     if (crash->op)
         nt_add(&what, " after ", "%s", say_op_and_way_to_it(crash->op).text);
-    nt_report_add_gap(report, false, what);
+    nt_report_add_gap(report, true, what);
 }
 
 static void find_first_loss(nt_report *report, const nt_process *process)

@@ -3,10 +3,9 @@
 ROBUST := $(BUILD)/tests/robust
 
 TEST_PROGRAMS     += $(ROBUST)/ordeal $(ROBUST)/failing/libnantrace.so
-SIM_TEST_PROGRAMS += $(ROBUST)/ordeal-tsan $(ROBUST)/tsan/libnantrace.so
+SIM_TEST_PROGRAMS += $(ROBUST)/tsan/libnantrace.so
 
-$(ROBUST)/ordeal-tsan: E2E_EXTRA := -Xcompiler -fsanitize=thread
-$(ROBUST)/ordeal $(ROBUST)/ordeal-tsan: tests/robust/ordeal.cu tracer/include/nantrace.h
+$(ROBUST)/ordeal: tests/robust/ordeal.cu tracer/include/nantrace.h
 	$(call e2e_compile,$(E2E_NVCC))
 
 define link_shim

@@ -1,5 +1,6 @@
 // A training loop in miniature, which its arguments put through one ordeal after another.
 #include <cassert>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -9,6 +10,8 @@
 
 #include <cuda.h>
 #include <cuda_runtime.h>
+#include <pthread.h>
+#include <unistd.h>
 
 #include "tracer/include/nantrace.h"
 
@@ -122,41 +125,67 @@ static void segfault()
     *(volatile int *)nullptr = 0;
 }
 
-// Most launches have nothing to scan, since the simulator takes long over each check.
+// As crash reporters do, it passes the signal on to whichever handler came before it.
+static void install_handler()
+{
+    static sighandler_t earlier;
+    earlier = signal(SIGSEGV, [](int number) {
+        if (earlier != SIG_DFL)
+            earlier(number);
+        _exit(9);
+    });
+}
+
+// Steps of 500 launches, each with a new tensor. The second number says how many of the 500 have
+// something to scan, since the simulator takes long over a check.
 static void launches()
 {
+    long count = next_number(), scanned = next_number();
     int *counter;
     MUST(cudaMalloc(&counter, sizeof *counter));
-    for (long left = next_number(); left > 0; left -= 50) {
+    for (long left = count; left > 0; left -= 500) {
         nantrace_step(left);
         float *scratch = new_tensor();
-        for (int i = 1; i < 50; i++)
-            idle<<<1, 1>>>(counter);
-        scale<<<1, N>>>(weights, scratch, 2);
+        for (int i = 0; i < 500; i++) {
+            if (i < scanned)
+                scale<<<1, N>>>(weights, scratch, 2);
+            else
+                idle<<<1, 1>>>(counter);
+        }
         MUST(cudaFree(scratch));
     }
     MUST(cudaFree(counter));
 }
 
-// Each thread allocates, computes, frees and reads back on a stream of its own.
+static void work_on_a_stream()
+{
+    cudaStream_t stream = new_stream();
+    for (int round = 0; round < 3; round++) {
+        float *own = new_tensor();
+        scale<<<1, N, 0, stream>>>(weights, own, 2);
+        scale<<<1, N, 0, stream>>>(own, own, 0.5F);
+        print_sum(own, stream);
+        MUST(cudaFree(own));
+    }
+    MUST(cudaStreamDestroy(stream));
+}
+
+// The threads never end: libunwind tidies up after one when ThreadSanitizer has forgotten it.
 static void threads()
 {
-    std::vector<std::thread> workers;
-    for (long left = next_number(); left > 0; left--) {
-        workers.emplace_back([] {
-            cudaStream_t stream = new_stream();
-            for (int round = 0; round < 3; round++) {
-                float *own = new_tensor();
-                scale<<<1, N, 0, stream>>>(weights, own, 2);
-                scale<<<1, N, 0, stream>>>(own, own, 0.5F);
-                print_sum(own, stream);
-                MUST(cudaFree(own));
-            }
-            MUST(cudaStreamDestroy(stream));
-        });
+    static pthread_barrier_t together;
+    long count = next_number();
+    pthread_barrier_init(&together, nullptr, count + 1);
+    for (long i = 0; i < count; i++) {
+        std::thread([] {
+            pthread_barrier_wait(&together);
+            work_on_a_stream();
+            pthread_barrier_wait(&together);
+            pause();
+        }).detach();
     }
-    for (std::thread &worker : workers)
-        worker.join();
+    pthread_barrier_wait(&together);
+    pthread_barrier_wait(&together);
 }
 
 static void graph()
@@ -201,12 +230,19 @@ static void reset()
 int main(int argc, char **argv)
 {
     const std::map<std::string, void (*)()> actions = {
-        {"steps", steps},       {"overflow", overflow},
-        {"burst", burst},       {"device-assert", device_assert},
-        {"segfault", segfault}, {"abort", abort},
-        {"launches", launches}, {"threads", threads},
-        {"graph", graph},       {"new-thread", check_from_a_new_thread},
-        {"reset", reset},       {"wait", wait_for_line},
+        {"steps", steps},
+        {"overflow", overflow},
+        {"burst", burst},
+        {"device-assert", device_assert},
+        {"segfault", segfault},
+        {"abort", abort},
+        {"launches", launches},
+        {"threads", threads},
+        {"graph", graph},
+        {"new-thread", check_from_a_new_thread},
+        {"reset", reset},
+        {"wait", wait_for_line},
+        {"handler", install_handler},
     };
     setvbuf(stdout, nullptr, _IOLBF, 0);
     weights = new_tensor();

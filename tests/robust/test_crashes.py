@@ -31,9 +31,10 @@ def test_a_crash_leaves_its_step_op_by_op(ordeal, nantrace, crash, number):
     result = ordeal.traced(f"steps 6 burst 3 {crash}", no_core_dump)
 
     assert ending(result) == (-number, ordeal.untraced("steps 6").stdout)
-    told = gaps(nantrace.report())
+    report = nantrace.report()
+    (told,) = report["incomplete"]
     assert re.search(rf"died of signal {number} .* after scale \(.*ordeal.cu:\d+\) at step 5", told)
-    assert "was cut short" in told
+    assert report["verdict"] == "warning"
     assert len(ops_of_step(nantrace, 5)) == 6
 
 
@@ -43,6 +44,14 @@ def test_a_fault_just_before_a_segfault_is_found(ordeal, nantrace):
 
     first = nantrace.report()["first"]
     assert (first["op"], first["cause"], first["step"]) == ("scale", "overflow", 2)
+
+
+@pytest.mark.cuda
+def test_a_handler_of_the_programs_still_decides_how_it_ends(ordeal, nantrace):
+    script = "steps 3 handler overflow segfault"
+
+    assert ending(ordeal.traced(script)) == (9, ordeal.untraced(script).stdout)
+    assert nantrace.report()["verdict"] == "fault"
 
 
 @pytest.mark.cuda
@@ -56,6 +65,24 @@ def test_a_device_assert_is_placed_and_its_step_is_kept(ordeal, nantrace):
     assert f"CUDA error {DEVICE_ASSERT}" in gaps(report)
     assert re.search(r"checks were lost is look_up \(.*ordeal.cu:\d+\) at step 5", gaps(report))
     assert "look_up" in ops_of_step(nantrace, 5)
+
+
+@pytest.mark.cuda
+@pytest.mark.long
+def test_a_device_assert_in_pytorch_is_placed(nantrace, python, on_gpu):
+    script = nantrace.folder / "crash.py"
+    script.write_text(
+        "import torch\n"
+        "table, row = torch.ones(4, 2).cuda(), torch.tensor([7]).cuda()\n"
+        "found = torch.embedding(table, row)\n"
+        "print(found.exp().sum().item())\n"
+    )
+
+    result = nantrace("run", python("cuda"), script, under=on_gpu([]))
+
+    assert result.returncode == 1
+    assert "device-side assert" in result.stderr
+    assert re.search(r"checks were lost is aten::\w+ \(crash.py:3\)", gaps(nantrace.report()))
 
 
 @pytest.mark.parametrize("options", [[], ["-X", "faulthandler"]], ids=["plain", "faulthandler"])

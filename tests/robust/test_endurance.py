@@ -17,7 +17,6 @@ def test_32_threads_on_32_streams_have_no_data_race(ordeal, nantrace, build, see
     script = f"threads {THREADS} steps 2 graph"
     expected = ending(ordeal.untraced(script))
     runtime = subprocess.check_output(["cc", "-print-file-name=libtsan.so"], text=True).strip()
-    ordeal.program = build / "tests/robust/ordeal-tsan"
     ordeal.shim = f"{runtime} {build}/tests/robust/tsan/libnantrace.so"
 
     # The simulator stands for the GPU, whose writes no sanitizer would see.
@@ -36,10 +35,10 @@ def resident_megabytes(program):
 
 
 @pytest.mark.cuda
-@pytest.mark.parametrize("launches", [pytest.param(1_000_000, marks=pytest.mark.long)])
-def test_memory_stays_flat(ordeal, nantrace, launches):
-    tenth = launches // 10
-    with ordeal.start(f"launches {tenth} wait launches {9 * tenth} wait") as program:
+@pytest.mark.parametrize("scanned_of_500", [10, pytest.param(500, marks=pytest.mark.long)])
+def test_a_million_launches_leave_memory_flat(ordeal, nantrace, scanned_of_500):
+    script = f"launches 100000 {scanned_of_500} wait launches 900000 {scanned_of_500} wait"
+    with ordeal.start(script) as program:
         read_until_waiting(program)
         early = resident_megabytes(program)
         print(file=program.stdin, flush=True)
@@ -48,6 +47,6 @@ def test_memory_stays_flat(ordeal, nantrace, launches):
         assert finish(program, "").returncode == 0
 
     coverage = nantrace.report()["coverage"]
-    print(f"{early:.1f} MB after a tenth, {late:.1f} MB at the end", coverage)
-    assert coverage["ops"] + coverage["dropped"] >= launches
-    assert late - early < 16
+    print(f"{early:.1f} MB after a tenth, {late:.1f} MB at the end")
+    assert coverage["inferred"] == 1_000_000
+    assert late - early < 16  # so not 20 bytes a launch stay; the queue alone may hold 15 MB

@@ -14,8 +14,8 @@ import os, torch
 values = torch.tensor([0.5, float(os.environ["PRIVATE"]), 4])
 tokens = torch.tensor([1, int(os.environ["TOKEN_ID"]), 99999999])
 (values.half() * 60000).sum().item(), tokens + 1
-torch.set_printoptions(precision=7)
-raise ValueError(f"401 for https://example.com/?key={os.environ['HF_TOKEN']} with {values}")
+key = os.environ["HF_TOKEN"]
+raise ValueError(f"401 for https://example.com/?key={key} with {values.numpy()!r}")
 """
 
 
@@ -59,5 +59,5 @@ def test_an_exception_brings_in_neither_a_secret_nor_a_tensor(nantrace, python):
 
     assert SECRET in result.stderr and PRIVATE_DIGITS in result.stderr
     written = all_bytes(nantrace.trace).decode()
-    assert "ValueError: 401 for https://example.com/?key=$HF_TOKEN with tensor(...)" in written
+    assert "ValueError: 401 for https://example.com/?key=$HF_TOKEN with array(...)" in written
     assert [text for text in (SECRET, PRIVATE_DIGITS, "31415926") if text in written] == []

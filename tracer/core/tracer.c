@@ -20,6 +20,8 @@
 #include "tracer/recorder/queue.h"
 #include "tracer/recorder/recorder.h"
 
+#define CRASH_MILLISECONDS 1000 /* bounded, since a handler of the program's may outlive ours */
+
 typedef enum {
     IDLE,
     RUNNING,
@@ -103,7 +105,7 @@ static bool flush(void)
         return true;
     bool flushed = nt_recorder_flush();
     /* Untraced, another thread's crash would have ended the process before it got here. */
-    while (is_crashing)
+    for (int waited = 0; is_crashing && waited < CRASH_MILLISECONDS; waited++)
         nt_nap_microseconds(1000);
     return flushed;
 }
