@@ -24,7 +24,7 @@ $(BUILD)/include/nantrace.h: tracer/include/nantrace.h
 
 all: $(SHIM) $(BUILD)/include/nantrace.h
 
-UNIT_TESTS += containers kernel_names regions order loop
+UNIT_TESTS += containers kernel_names regions order loop ptx_types
 containers_SOURCES   := $(addprefix tracer/base/,array.c map.c ranges.c)
 kernel_names_SOURCES := tracer/base/demangle.c tracer/sources/signature.c \
                         tracer/recorder/step_glob.c $(FORMAT_SOURCES)
@@ -33,5 +33,8 @@ TRACER_OP_SOURCES    := $(containers_SOURCES) tracer/core/op.c kernels/view.c $(
 regions_SOURCES      := $(TRACER_OP_SOURCES) tracer/core/regions.c
 order_SOURCES        := $(TRACER_OP_SOURCES) tracer/checker/order.c
 loop_SOURCES         := $(TRACER_OP_SOURCES) tracer/recorder/loop.c
+ptx_types_SOURCES    := $(addprefix tracer/sources/,ptx_syntax.c ptx_opcode.c ptx_types.c image.c) \
+                        $(containers_SOURCES) tracer/base/loader.c $(FORMAT_SOURCES)
+ptx_types_LIBS       := -ldl
 
 include tracer/pytorch/build.mk

@@ -5,7 +5,8 @@ E2E_HEADERS := $(wildcard tests/e2e/programs/*.h) tracer/include/nantrace.h
 MOCK_DRIVER := $(E2E)/mock/libcuda.so.1
 
 TEST_PROGRAMS += $(addprefix $(E2E)/,blas launches launches-per-thread kernels memory streams steps) \
-    $(addprefix $(E2E)/,graphs graphs-per-thread allocators unhooked)
+    $(addprefix $(E2E)/,graphs graphs-per-thread allocators unhooked untyped)
+SIM_TEST_PROGRAMS += $(E2E)/untyped-12
 SIM_TEST_PROGRAMS += $(E2E)/launches-12 $(E2E)/plugins $(E2E)/driver_rows $(MOCK_DRIVER) \
     $(foreach version,12 13,$(addsuffix -$(version),$(addprefix $(E2E)/,plugin static shared)))
 
@@ -33,7 +34,7 @@ $(E2E)/launches $(E2E)/launches-12: E2E_EXTRA := -Xlinker $(MOCK_DRIVER)
 $(E2E)/launches-per-thread: E2E_EXTRA := -Xlinker $(MOCK_DRIVER) --default-stream per-thread
 $(E2E)/graphs-per-thread: E2E_EXTRA := -lcublas --default-stream per-thread
 
-$(addprefix $(E2E)/,blas launches kernels memory streams steps graphs allocators unhooked plugins): \
+$(addprefix $(E2E)/,blas launches kernels memory streams steps graphs allocators unhooked untyped plugins): \
 $(E2E)/%: tests/e2e/programs/%.cu $(E2E_HEADERS) | $(MOCK_DRIVER)
 	$(call e2e_compile,$(E2E_NVCC))
 
@@ -42,6 +43,10 @@ $(E2E)/%-per-thread: tests/e2e/programs/%.cu $(E2E_HEADERS) | $(MOCK_DRIVER)
 	$(call e2e_compile,$(E2E_NVCC))
 
 $(E2E)/launches-%: tests/e2e/programs/launches.cu $(E2E_HEADERS) | $(MOCK_DRIVER) $(SIM)/%/toolkit-found
+	$(call e2e_compile,$(call e2e_nvcc_of,$*))
+
+$(E2E)/untyped-12: E2E_EXTRA := -Xfatbin -compress-all -gencode arch=compute_90,code=compute_90
+$(E2E)/untyped-%: tests/e2e/programs/untyped.cu $(E2E_HEADERS) | $(SIM)/%/toolkit-found
 	$(call e2e_compile,$(call e2e_nvcc_of,$*))
 
 $(E2E)/plugin-%: tests/e2e/programs/plugin.cu | $(SIM)/%/toolkit-found

@@ -13,6 +13,7 @@
 
 #include "tracer/hooks/lookup.h"
 #include "tracer/sources/blas.h"
+#include "tracer/sources/code.h"
 #include "tracer/sources/copy.h"
 #include "tracer/sources/cupti.h"
 #include "tracer/sources/cupti_abi.h"

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tracer/recorder/queue.h"
+#include "tracer/sources/cupti.h"
 
 typedef struct {
     const nt_site *site;
@@ -79,6 +80,8 @@ void nt_coverage_write(nt_coverage *coverage, nt_file *file, uint64_t steps)
     nt_json_put(record, "scanned", nt_json_count(coverage->scanned));
     nt_json_put_unless_empty(record, "unchecked_sites", encode_unchecked(coverage, file));
     nt_json_put_count(record, "unwatched", coverage->unwatched);
+    nt_json_put_count(record, "cupti_launches", nt_cupti_count().launches);
+    nt_json_put_count(record, "cupti_missed", nt_cupti_count().missed);
     nt_json_put_count(record, "unwritten", file->unwritten);
     nt_file_write(file, record);
 }

@@ -7,6 +7,7 @@
 #include "tracer/core/lock.h"
 #include "tracer/core/names.h"
 #include "tracer/core/regions.h"
+#include "tracer/sources/code.h"
 #include "tracer/sources/tensor_map.h"
 
 /* A launch's arguments come with a pointer to each, or packed in one buffer. */
@@ -14,12 +15,15 @@ typedef struct {
     void **each;
     const char *packed;
     size_t packed_size;
+    const nt_ptx_pointers *in_ptx; /* what the kernel's code says of them, or NULL */
 } arguments;
 
 /* A word of the arguments that points into a live allocation. */
 typedef struct {
     const nt_parameter *parameter;
     size_t offset; /* in the parameter */
+    nt_parameter_type type;
+    bool is_typed_by_ptx;
     uint64_t address;
     nt_buffer *buffer;
     nt_mapped_tensor mapped; /* if it is a TMA descriptor */
@@ -49,24 +53,39 @@ static const char *bytes_of(const arguments *given, const nt_kernel *kernel, uns
     return present ? given->packed + parameter->offset : NULL;
 }
 
-static bool is_repeat(const pointers *found, const nt_parameter *parameter, uint64_t address)
+static bool is_repeat(const pointers *found, const pointer *word)
 {
     nt_array_each(earlier, found) {
-        if (earlier->address == address &&
-            earlier->parameter->type.read_only == parameter->type.read_only)
+        if (earlier->address == word->address && earlier->type.read_only == word->type.read_only)
             return true;
     }
     return false;
 }
 
-static void find_pointers(nt_op *op, const nt_parameter *parameter, const char *bytes,
-                          pointers *found)
+/* Fills in what the signature leaves open. */
+static void consult_ptx(pointer *word, unsigned index, const nt_ptx_pointers *in_ptx)
 {
+    for (unsigned i = 0; in_ptx && !word->type.format && i < in_ptx->count; i++) {
+        const nt_ptx_pointer *use = &in_ptx->items[i];
+        if (use->parameter != index || use->offset != word->offset)
+            continue;
+        word->type.format = use->format;
+        word->type.read_only |= use->read_only;
+        word->is_typed_by_ptx = true;
+    }
+}
+
+static void find_pointers(nt_op *op, const nt_kernel *kernel, unsigned index,
+                          const arguments *given, pointers *found)
+{
+    const nt_parameter *parameter = &kernel->parameters[index];
+    const char *bytes = bytes_of(given, kernel, index);
     if (parameter->offset % sizeof(uint64_t))
         return;
     for (size_t offset = 0; offset + sizeof(uint64_t) <= parameter->size;
          offset += sizeof(uint64_t)) {
-        pointer word = {.parameter = parameter, .offset = offset};
+        pointer word = {.parameter = parameter, .offset = offset, .type = parameter->type};
+        consult_ptx(&word, index, given->in_ptx);
         memcpy(&word.address, bytes + offset, sizeof word.address);
         if (offset + sizeof(CUtensorMap) <= parameter->size &&
             nt_tensor_map_find(bytes + offset, &word.mapped)) {
@@ -78,15 +97,16 @@ static void find_pointers(nt_op *op, const nt_parameter *parameter, const char *
         if (!word.buffer && word.address &&
             (nt_format_is_float(parameter->type.format) || word.mapped.address))
             nt_op_unchecked(op, "an operand is not in an allocation that the tracer knows");
-        if (word.buffer && !is_repeat(found, parameter, word.address) &&
-            !nt_array_push(found, word))
+        if (word.buffer && !is_repeat(found, &word) && !nt_array_push(found, word))
             nt_op_unchecked(op, "the tracer ran out of memory");
     }
 }
 
-static void read_argument(nt_op *op, const nt_parameter *parameter, const char *bytes,
-                          pointers *found)
+static void read_argument(nt_op *op, const nt_kernel *kernel, unsigned index,
+                          const arguments *given, pointers *found)
 {
+    const nt_parameter *parameter = &kernel->parameters[index];
+    const char *bytes = bytes_of(given, kernel, index);
     nt_parameter_type type = parameter->type;
     if (!bytes) {
         nt_op_unchecked(op, "its arguments are incomplete");
@@ -97,14 +117,14 @@ static void read_argument(nt_op *op, const nt_parameter *parameter, const char *
         nt_op_unchecked(op, "it takes an array of pointers");
         op->writes_anywhere |= !type.read_only;
     } else {
-        find_pointers(op, parameter, bytes, found);
+        find_pointers(op, kernel, index, given, found);
     }
 }
 
-/* The format that the signature vouches for. */
+/* The format that the signature, a descriptor or the PTX vouches for. */
 static nt_format stated_format(const pointer *word)
 {
-    nt_parameter_type type = word->parameter->type;
+    nt_parameter_type type = word->type;
     if (word->mapped.format)
         return word->mapped.format;
     if (!type.carrier)
@@ -115,22 +135,25 @@ static nt_format stated_format(const pointer *word)
 
 /* A word in a struct may be a leftover that the kernel never follows, and memory from a pool is
  * safe to read only in the order of its own stream. */
-static bool may_guess(const pointer *word, nt_region region, CUstream stream)
+static bool is_safe_to_read(const pointer *word, CUstream stream)
 {
     const nt_buffer *buffer = word->buffer;
     bool is_ordered = buffer->memory == NT_MEMORY_POOLED || buffer->memory == NT_MEMORY_OF_GRAPH;
-    return nt_format_is_float(region.format) && (!is_ordered || buffer->stream == stream);
+    return !is_ordered || buffer->stream == stream;
 }
 
 static nt_operand infer_operand(const pointer *word, CUstream stream)
 {
     nt_region region = nt_region_at(word->buffer, word->address);
     nt_format format = region.declared ? region.format : stated_format(word);
-    bool guessed = format == NT_NO_FORMAT && may_guess(word, region, stream);
+    bool is_safe = is_safe_to_read(word, stream);
+    if (word->is_typed_by_ptx && !region.declared && !is_safe)
+        format = NT_NO_FORMAT;
+    bool guessed = format == NT_NO_FORMAT && nt_format_is_float(region.format) && is_safe;
     if (guessed)
         format = region.format;
 
-    nt_access access = word->parameter->type.read_only ? NT_READ : NT_UPDATE;
+    nt_access access = word->type.read_only ? NT_READ : NT_UPDATE;
     bool is_mapped =
         word->mapped.rank && word->mapped.format == format &&
         word->mapped.bytes <= nt_buffer_end(word->buffer, word->address) - word->address;
@@ -151,7 +174,7 @@ static void infer_pointers(nt_op *op, const nt_kernel *kernel, const arguments *
 {
     nt_lock();
     for (unsigned i = 0; i < kernel->parameter_count; i++)
-        read_argument(op, &kernel->parameters[i], bytes_of(given, kernel, i), found);
+        read_argument(op, kernel, i, given, found);
 
     /* All starts first, so that each tensor ends where another of this launch begins. */
     nt_array_each(word, found)
@@ -169,8 +192,18 @@ static void add_operand(nt_op *op, pointer *word)
         word->operand.arg = nt_name(arg);
     }
     if (word->operand.format == NT_NO_FORMAT)
-        nt_op_unchecked(op, "its signature does not give an operand's format");
+        nt_op_unchecked(op, "neither its signature nor its PTX gives an operand's format");
     nt_op_add(op, &word->operand);
+}
+
+static bool may_hide_pointers(const nt_kernel *kernel)
+{
+    for (unsigned i = 0; i < kernel->parameter_count; i++) {
+        const nt_parameter *parameter = &kernel->parameters[i];
+        if (!parameter->type.format && parameter->size >= sizeof(uint64_t))
+            return true;
+    }
+    return false;
 }
 
 void nt_launch(nt_call *call, CUfunction handle, CUstream stream, void **params, void **extra)
@@ -187,6 +220,8 @@ void nt_launch(nt_call *call, CUfunction handle, CUstream stream, void **params,
     }
 
     arguments given = arguments_of(params, extra);
+    if (may_hide_pointers(kernel))
+        given.in_ptx = nt_code_pointers(handle, kernel->name);
     pointers found = {0};
     infer_pointers(op, kernel, &given, call->inspection.handle, &found);
     nt_array_each(word, &found)

@@ -1,21 +1,9 @@
 // Virtual memory, pools, host memory that kernels use, several GPUs, and TMA descriptors.
 #include <algorithm>
 
-#include <cuda.h>
-
-#include "tests/e2e/programs/scenario.h"
+#include "tests/e2e/programs/driver.h"
 
 constexpr size_t BYTES = N * sizeof(half);
-
-// The driver's function, as a library that does not link the driver gets it.
-#define DRIVER(name) ((decltype(name) *)driver_function(#name))
-
-static void *driver_function(const char *name)
-{
-    void *function;
-    MUST(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault, nullptr));
-    return function;
-}
 
 static void require(bool present, const char *what)
 {

@@ -77,10 +77,17 @@ struct Tensors {
     half *out;
 };
 
+// Its code shows no format, since the values pass through operations on bits.
+__device__ half disguised(half value)
+{
+    return __ushort_as_half(__half_as_ushort(value) ^ blockIdx.x);
+}
+
 __global__ void scale_tensors(Tensors tensors)
 {
     if (threadIdx.x < tensors.count)
-        tensors.out[threadIdx.x] = float(tensors.in[threadIdx.x]) * tensors.factor;
+        tensors.out[threadIdx.x] =
+            disguised(float(disguised(tensors.in[threadIdx.x])) * tensors.factor);
 }
 
 // A struct gives no formats, so they are those of the memory's earlier uses.
@@ -95,7 +102,7 @@ SCENARIO(pointers_in_a_struct)
 
 extern "C" __global__ void untyped_square(const half *in, half *out)
 {
-    out[threadIdx.x] = in[threadIdx.x] * in[threadIdx.x];
+    out[threadIdx.x] = disguised(disguised(in[threadIdx.x]) * disguised(in[threadIdx.x]));
 }
 
 SCENARIO(untyped_kernel)
