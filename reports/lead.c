@@ -2,58 +2,64 @@
 
 #include "reports/report.h"
 
-/* Inductor names each file that it writes by a hash of at least this length. */
-#define HASHED_NAME_LENGTH 48
-
 static int64_t number_of(nt_moment moment)
 {
     return moment.number == NT_NO_NUMBER ? moment.step : moment.number;
 }
 
-static bool is_in_generated_code(const nt_site *site)
+static const nt_carry *first_carry(const nt_operand *operand)
 {
-    for (size_t i = 0; i < site->stack.count; i++) {
-        const char *name = lbasename(site->stack.items[i].object->path);
-        if (nt_starts_with(name, "<eval_with_key>") ||
-            strspn(name, "abcdefghijklmnopqrstuvwxyz234567") >= HASHED_NAME_LENGTH)
-            return true;
-    }
-    return false;
-}
-
-static const nt_op *writer_of(const nt_op *op, nt_kind kind)
-{
-    for (size_t i = 0; i < op->operands.count; i++) {
-        const nt_carry *carry = op->operands.items[i].carries[kind];
-        if (carry && carry->from.count && carry->from.items[0].op < op->id)
-            return nt_process_op(op->process, carry->from.items[0].op);
+    for (nt_kind kind = 0; kind < NT_KIND_COUNT; kind++) {
+        if (operand->carries[kind])
+            return operand->carries[kind];
     }
     return NULL;
 }
 
-static bool was_there_from_set_up(const nt_origin *origin)
+/* Follows the op's non-finite input back, to the operand in which it came from outside. NULL if
+ * some op made it. */
+static const nt_operand *entrance_before(const nt_op *op)
 {
-    const nt_op *op = origin->op;
-    while (op && nt_op_moment(op).phase != NT_SETUP)
-        op = writer_of(op, origin->kind);
-    nt_role role = origin->operand->role;
-    return op || role == NT_PARAMETER || role == NT_OPTIMIZER_STATE || role == NT_MODULE_BUFFER;
+    while (op) {
+        const nt_operand *input = NULL;
+        for (size_t i = 0; !input && i < op->operands.count; i++)
+            input = first_carry(&op->operands.items[i]) ? &op->operands.items[i] : NULL;
+        const nt_carry *carry = input ? first_carry(input) : NULL;
+        if (!carry || carry->unwritten)
+            return NULL;
+        if (!carry->from.count)
+            return input;
+        uint64_t writer = carry->from.items[0].op;
+        op = writer < op->id ? nt_process_op(op->process, writer) : NULL;
+    }
+    return NULL;
 }
 
+static bool is_from_set_up(const nt_process *process, const nt_operand *operand)
+{
+    const nt_numbering *numbering = nt_process_numbering(process);
+    return numbering && operand->buffer && operand->buffer < numbering->first_buffer;
+}
+
+/* An Inf from outside can look like a mask, and the op that used it is then the origin. */
 static nt_whereabouts whereabouts_of(const nt_finding *finding)
 {
     const nt_origin *origin = &finding->origin;
-    bool is_crash = finding->severity == NT_CRASH;
-    bool is_made_here = is_crash || origin->beginning == NT_COMPUTED;
-    if (origin->op->unwatched)
+    const nt_op *op = origin->op;
+    if (op->unwatched)
         return NT_IN_WATCHED_STEP;
-    /* What a fused kernel wrote looks like outside data, or like a mask. */
-    bool is_explained = is_made_here && !origin->mask && !is_in_generated_code(origin->op->site);
-    if (origin->op->process->compiles && !is_explained)
+    bool is_fused = op->process->compiles && !nt_starts_with(op->site->name, "aten::");
+    if (is_fused)
         return NT_IN_COMPILED_CODE;
-    if (is_made_here || origin->beginning == NT_FILLED)
+    if (finding->severity == NT_CRASH || (origin->beginning == NT_COMPUTED && !origin->mask))
         return NT_IN_SIGHT;
-    return was_there_from_set_up(origin) ? NT_BEFORE_THE_RUN : NT_IN_OUTSIDE_DATA;
+
+    const nt_operand *entrance = entrance_before(origin->mask ? origin->mask : op);
+    if (entrance && is_from_set_up(op->process, entrance))
+        return NT_BEFORE_THE_RUN;
+    if (op->process->compiles) /* a backend's own kernels leave no writer */
+        return NT_IN_COMPILED_CODE;
+    return entrance ? NT_IN_OUTSIDE_DATA : NT_IN_SIGHT;
 }
 
 /* A fault that was caught in full when it came again leads the report, but is not the first. */

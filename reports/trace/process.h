@@ -70,6 +70,7 @@ typedef struct {
     char *glob;
     int64_t step;
     nt_integers starts;
+    uint64_t first_buffer; /* those with lower ids are from set-up */
     uint64_t line;
 } nt_numbering;
 

@@ -221,6 +221,7 @@ static bool take_steps(const reader *in, const cJSON *record)
         .glob = nt_copy_field(record, "glob"),
         .step = (int64_t)nt_integer_field(record, "step"),
         .starts = nt_integers_field(record, "starts"),
+        .first_buffer = nt_integer_field(record, "first_buffer"),
         .line = in->file->line,
     };
     NT_APPEND(in->process->numberings, numbering);

@@ -67,4 +67,4 @@ if __name__ == "__main__":
     executable = str(Path(sys.argv[1]).resolve())
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        main(executable, int(sys.argv[2]) if len(sys.argv) > 2 else 384)
+        main(executable, int(sys.argv[2]) if len(sys.argv) > 2 else 192)

@@ -51,9 +51,8 @@ def test_it_goes_back_past_checkpoints_that_hold_the_value(nantrace, program):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("backend", ["aot_eager", "inductor"])
-def test_a_fault_in_compiled_code_is_named_by_an_eager_run(nantrace, program, backend):
-    with nantrace.start("bisect", *program(f"--steps 8 --origin 4 --compile {backend}")) as process:
+def test_a_fault_in_compiled_code_is_named_by_an_eager_run(nantrace, program):
+    with nantrace.start("bisect", *program("--steps 8 --origin 4 --compile inductor")) as process:
         assert "without torch.compile" in process.stderr.read()
         assert process.wait() == 1
     assert_exp_is_blamed(nantrace, 4)

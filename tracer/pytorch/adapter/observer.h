@@ -83,11 +83,24 @@ inline bool is_worth_reporting(const Operator &op, Values inputs)
     return op.touches_data() && !is_for_python_to_fill(op);
 }
 
+/* `torch.load` hands its storages to `set_`. An id given now shows later how old they are. */
+inline void date_loaded_storage(Values inputs)
+{
+    if (inputs.size() < 2 || !inputs[1].isStorage())
+        return;
+    c10::Storage storage = inputs[1].toStorage();
+    TablesLock lock;
+    if (storage && (storage.device_type() == c10::kCPU || storage.device_type() == c10::kCUDA))
+        (void)(*storages)[storage];
+}
+
 inline std::unique_ptr<Range> open_function(const at::RecordFunction &range)
 {
     const Operator *op = operator_of(range);
     if (!op && std::string_view(range.name()).starts_with(NodeRange::PREFIX))
         return Caller().is(COMPILING) ? nullptr : std::make_unique<NodeRange>(range.name());
+    if (op)
+        date_loaded_storage(range.inputs());
     if (!op || !is_worth_reporting(*op, range.inputs()))
         return std::make_unique<MakerRange>();
     bool is_transparent = op->is_transparent(dispatch_keys(range.inputs()));
