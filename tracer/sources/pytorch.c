@@ -224,7 +224,7 @@ static void bridge_declare(const nt_storage *storage, uint64_t offset, uint64_t 
         *region = (nt_named_region){storage->id, offset, bytes, format, name, role};
         nt_queue_push_locked(&(nt_event){.kind = NT_EVENT_REGION, .region = region});
     }
-    nt_unlock();
+    nt_unlock(); /* NOLINT(clang-analyzer-unix.Malloc): the queue owns the region */
 }
 
 static void bridge_step(const int64_t *number, nt_step_kind kind)
