@@ -191,6 +191,7 @@ static void put_answer(cJSON *json, const nt_finding *finding)
     put_phrase(json, "gpu", nt_say_gpu(op->process));
     cJSON_AddBoolToObject(json, "possible_hardware", finding->lone_strikes > 0);
     nt_put_text(json, "forward_op", op->site->forward ? op->site->forward->name : NULL);
+    nt_put_text(json, "fused", op->site->fused);
     nt_put_text(json, "module", op->site->module);
     nt_put_text(json, "cause", nt_cause_names[finding->diagnosis.cause]);
     nt_put_text(json, "confidence", finding->diagnosis.doubt.text[0] ? "uncertain" : "certain");

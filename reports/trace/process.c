@@ -32,6 +32,7 @@ static void free_site(void *pointer)
     free(site->stack.items);
     free(site->module);
     free(site->node);
+    free(site->fused);
     free(site->stem);
     free(site->name);
     free(site);

@@ -42,6 +42,7 @@ typedef struct nt_site {
     bool in_module;
     const struct nt_site *forward; /* of a backward op; may be NULL */
     char *node;                    /* and its autograd node */
+    char *fused;                   /* what torch.compile made it of, in words; may be NULL */
     bool differentiated;           /* some backward op has this as its forward op */
     nt_addresses stack;
     uint64_t key; /* equal for the same place in another process */

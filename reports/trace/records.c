@@ -105,6 +105,7 @@ static bool take_site(const reader *in, const cJSON *record)
     site->module = nt_copy_field(record, "module");
     site->in_module = cJSON_IsString(nt_field(record, "module"));
     site->node = nt_copy_field(record, "node");
+    site->fused = nt_copy_field(record, "fused");
     nt_site *forward = nt_map_get(&in->process->sites, nt_integer_field(record, "forward"));
     if (forward)
         forward->differentiated = true;
