@@ -104,12 +104,20 @@ static bool is_mask_overflow(const nt_origin *origin)
     return false;
 }
 
+/* Probabilities that have saturated are 0s and 1s too, though no one meant them to be. */
+static bool reads_probabilities(const nt_op *op)
+{
+    const nt_op *writer = nt_process_op(op->process, op->operands.items[0].writer);
+    return writer && nt_op_is(writer, NT_OPS(SOFTMAX) | NT_OPS(SATURATE) | NT_OPS(EXP));
+}
+
 /* The log of 0s and 1s is 0s and -Inf. All zeros may as well have underflowed. */
 static bool is_log_of_mask(const nt_origin *origin)
 {
     const nt_scan *output = origin->operand->after;
     return nt_op_is(origin->op, NT_OPS(LOG)) && nt_scan_has_finite(output) &&
-           nt_scan_kinds(output) == NT_KIND(NT_NEG_INF) && nt_scan_magnitude(output) == 0;
+           nt_scan_kinds(output) == NT_KIND(NT_NEG_INF) && nt_scan_magnitude(output) == 0 &&
+           !reads_probabilities(origin->op);
 }
 
 static nt_intent aten_intent(const nt_origin *origin)

@@ -45,6 +45,8 @@ static void inherit(nt_lineage *value, const nt_lineage *previous)
 
 static void move_origin_here(nt_lineage *value)
 {
+    if (!value->origin.entry)
+        value->origin.entry = value->origin.op->site;
     value->origin.op = value->op;
     value->origin.operand = value->operand;
     value->origin.first_seen = NULL;

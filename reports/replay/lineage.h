@@ -27,6 +27,7 @@ typedef struct {
     nt_intent intent;
 
     const nt_scan *first_seen; /* the first statistics that showed it; may be a later op's */
+    const nt_site *entry;      /* where data came in, if that was before this op; else NULL */
     const nt_op *mask;         /* the origin of a meant Inf that the op read; may be NULL */
     bool doubtful;             /* the tracer only guessed that this op wrote it */
     bool ignored_input;        /* an input in a guessed format seemed to hold it already */

@@ -22,7 +22,7 @@ static bool came_from_outside(const nt_origin *origin)
 /* A site that has made such values since long before the harm began is seldom its cause. */
 static int64_t first_seen_at(const nt_origin *origin)
 {
-    const nt_site *site = origin->op->site;
+    const nt_site *site = origin->entry ? origin->entry : origin->op->site;
     int64_t step = nt_op_moment(origin->op).step, first = site->first_brought[origin->kind] - 1;
     return site->source == NT_ATEN && first >= 0 && first < step ? first : step;
 }

@@ -27,6 +27,13 @@ def torchrun(python):
     return [python("cpu"), "-m", "torch.distributed.run", *address]
 
 
+def launch(nantrace, *command, under=()):
+    """Several PyTorches start at once, which takes long on a busy machine."""
+    with nantrace.start("run", "--", *command, under=under) as run:
+        said = run.communicate(timeout=5 * PATIENCE)[1]
+    assert run.returncode == 0, said
+
+
 def assert_guilty(nantrace, world):
     report = nantrace.report()
     (found,) = report["findings"]
@@ -38,9 +45,8 @@ def assert_guilty(nantrace, world):
 
 @pytest.mark.parametrize("plan", ["ddp", "fsdp"])
 def test_torchrun(nantrace, torchrun, plan):
-    result = nantrace("run", "--", *torchrun, "--nproc-per-node=4", PROGRAM, plan)
+    launch(nantrace, *torchrun, "--nproc-per-node=4", PROGRAM, plan)
 
-    assert result.returncode == 0, result.stderr
     assert assert_guilty(nantrace, 4)["incomplete"] == []
 
 
@@ -50,7 +56,7 @@ def test_two_agents_share_a_folder(nantrace, torchrun):
         return nantrace.start("run", "--", *torchrun, *options, PROGRAM, "ddp")
 
     with agent(0) as first, agent(1) as second:
-        said = [run.communicate(timeout=3 * PATIENCE)[1] for run in (first, second)]
+        said = [run.communicate(timeout=5 * PATIENCE)[1] for run in (first, second)]
 
     assert (first.returncode, second.returncode) == (0, 0), said
     assert assert_guilty(nantrace, 4)["incomplete"] == []
@@ -58,25 +64,21 @@ def test_two_agents_share_a_folder(nantrace, torchrun):
 
 
 def test_mpirun_inside(nantrace, python):
-    result = nantrace("run", "--", *MPIRUN.split(), "-n", "3", python("cpu"), PROGRAM, "ddp")
+    launch(nantrace, *MPIRUN.split(), "-n", "3", python("cpu"), PROGRAM, "ddp")
 
-    assert result.returncode == 0, result.stderr
     assert assert_guilty(nantrace, 3)["incomplete"] == []
 
 
 def test_mpirun_outside(nantrace, python):
-    result = nantrace(
-        "run", "--", python("cpu"), PROGRAM, "ddp", under=[*MPIRUN.split(), "-n", "3"]
-    )
+    launch(nantrace, python("cpu"), PROGRAM, "ddp", under=[*MPIRUN.split(), "-n", "3"])
 
-    assert result.returncode == 0, result.stderr
     assert assert_guilty(nantrace, 3)["incomplete"] == []
 
 
 def test_ranks_that_are_killed_and_restarted(nantrace, torchrun, python):
     launcher = [*torchrun, "--nproc-per-node=2", "--max-restarts=1", "--no-python"]
 
-    nantrace("run", "--", python("cpu"), PROGRAM, "killed_and_restarted", under=launcher)
+    launch(nantrace, python("cpu"), PROGRAM, "killed_and_restarted", under=launcher)
 
     restarts, cuts = assert_guilty(nantrace, 2)["incomplete"]
     assert restarts.startswith("ranks 0-1 were restarted or requeued 1 time")
@@ -103,11 +105,11 @@ def test_deepspeed_is_told_to_pass_the_tracer_on(nantrace, python, build, monkey
     monkeypatch.setenv("PATH", str(folder), prepend=":")
     options = "--hostfile=hostfile --force_multi --no_ssh_check --master_addr=127.0.0.1"
 
-    result = nantrace("run", "--steps", "1:2", "--", "deepspeed", *options.split(), "train.py")
+    result = nantrace("run", "--no-pytorch", "--", "deepspeed", *options.split(), "train.py")
 
     assert result.returncode == 0, result.stderr
     remote = (folder / "remote-command").read_text()
     assert f"export LD_PRELOAD={build / 'lib/libnantrace.so'};" in remote
     assert f"export NANTRACE_DIR={nantrace.trace};" in remote
-    assert "export NANTRACE_STEPS=1:2;" in remote
+    assert "export NANTRACE_PYTORCH=0;" in remote
     assert "export NCCL_DEBUG=INFO;" in remote

@@ -31,6 +31,7 @@ FAULTS = {
     "overflow_changes_sign": ("exp", BAD_STEP, "loss"),
     "mask_reaches_the_loss": ("mean", BAD_STEP, "loss"),
     "mask_times_zero": ("mul", BAD_STEP, "loss"),
+    "log_of_saturated_probabilities": ("log", BAD_STEP, "loss"),
     "overflow_beside_missing_labels": ("exp", BAD_STEP, "loss"),
     "one_of_a_foreach_list": ("exp", BAD_STEP, "loss"),
     "nan_written_through_numpy": ("add", BAD_STEP, "loss"),

@@ -1,6 +1,7 @@
 """Walking back from a symptom: which op is named, and how surely."""
 
 import pytest
+from command_line import Nantrace
 from trace_builder import (
     Tensor,
     Trace,
@@ -93,6 +94,14 @@ def test_mask_stays_a_mask_when_its_values_grow(trace, report):
     trace.read_back(trace.kernel("mask", Tensor(within(5e4)), out=within(5e4, neg_inf=256)))
 
     assert report(trace)["verdict"] == "clean"
+
+
+def test_mask_that_spreads_at_the_edge_of_its_format_is_an_overflow(trace, fault):
+    MASKS["kernel"](trace)
+    trace.end_step()
+    trace.read_back(trace.kernel("mask", Tensor(within(6e4)), out=within(65e3, neg_inf=300)))
+
+    assert fault(trace)["cause"] == "overflow"
 
 
 def test_mask_written_over_a_smaller_one(trace, report):
@@ -296,3 +305,25 @@ def test_earliest_symptom_leads_across_processes(save, report):
     found = [(finding["op"], finding["rank"], finding["count"]) for finding in result["findings"]]
     assert found == [("early", 1, 2), ("late", 0, 1)]
     assert result["coverage"]["ops"] == 6
+
+
+def receive_nan_into_weights(trace):
+    """As a rank does whose own gradients were finite."""
+    bucket = Tensor(values(), "fp32")
+    collective = trace.op("aten", "c10d::allreduce_", [bucket.as_input("tensors")], nth=1)
+    total = Tensor(NAN, "fp32")
+    trace.write(collective, total.operand("tensors", "write") | {"pending": True}, total, False)
+    trace.reached("parameter", trace.kernel("sgd", total, out=NAN, role="parameter"))
+    for _ in range(3):
+        trace.end_step(updated=True)
+
+
+def test_live_alert_of_a_value_from_a_rank_that_is_not_seen(trace, build, tmp_path):
+    receive_nan_into_weights(trace)
+    (tmp_path / "lines").write_text("\n".join(trace.lines()) + "\n")
+    script = 'cp lines "$NANTRACE_DIR/node-1.jsonl"; exec sleep 100'
+
+    result = Nantrace(build / "bin/nantrace", tmp_path)("run", "--stop", "sh", "-c", script)
+
+    assert result.returncode == 1
+    assert "c10d::allreduce_ received NaN" in result.stderr

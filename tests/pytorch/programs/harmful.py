@@ -62,6 +62,15 @@ def mask_times_zero(device):
     train(device, criterion=criterion)
 
 
+def log_of_saturated_probabilities(device):
+    def criterion(output, step):
+        probabilities = (output * (1e9 if step == BAD_STEP else 1)).softmax(-1)
+        surprise = probabilities.log()  # origin
+        return (probabilities * surprise).sum()
+
+    train(device, criterion=criterion)
+
+
 def overflow_beside_missing_labels(device):
     labels = torch.tensor([[NAN] + [1.0] * (WIDTH - 1)]).to(device)
 
