@@ -53,7 +53,9 @@ def main(nantrace, width):
 
     timed([nantrace, "run", "--", *program, "--steps=1"])  # builds the adapter
     plain = timed(to_the_fault)
-    print(f"a plain run to step {SYMPTOM}, width {width}: {plain[0]:.1f} s, {plain[1]:.1f} s of CPU")
+    print(
+        f"a plain run to step {SYMPTOM}, width {width}: {plain[0]:.1f} s, {plain[1]:.1f} s of CPU"
+    )
     for name, words in routes.items():
         bisects = words[0] == "bisect"
         wall, cpu = timed([nantrace, *words], status=int(bisects))

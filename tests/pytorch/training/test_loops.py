@@ -90,7 +90,9 @@ def test_the_loss_is_given_without_its_scale(loop, name):
 
 
 def test_first_step_numbers_a_run_that_has_no_trainer(scenarios):
-    run = scenarios("cpu", "loops.py", "plain", options=["--first-step", "500", "--steps", "503:503"])
+    run = scenarios(
+        "cpu", "loops.py", "plain", options=["--first-step", "500", "--steps", "503:503"]
+    )
     steps = run("plain").records("step")
     assert [step["number"] for step in steps] == list(range(500, 500 + STEPS))
     assert [step["number"] for step in steps if step.get("whole")] == [500, 503]

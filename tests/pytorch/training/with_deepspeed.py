@@ -41,7 +41,10 @@ class AnyCpu(CPU_Accelerator):
 
 def start():
     torch.distributed.init_process_group(
-        "gloo", Path("rendezvous").resolve().as_uri(), rank=int(os.environ["RANK"]), world_size=RANKS
+        "gloo",
+        Path("rendezvous").resolve().as_uri(),
+        rank=int(os.environ["RANK"]),
+        world_size=RANKS,
     )
     model = Tagger()
     optimizer = torch.optim.Adam(model.parameters(), lr=1e-3)

@@ -151,7 +151,8 @@ class Steps
     void begin_step(bool on_verdict = false)
     {
         number = trainer_number();
-        shim->step(number ? &*number : nullptr, stage == Stage::SETUP ? NT_FIRST_STEP : NT_NEXT_STEP);
+        shim->step(number ? &*number : nullptr,
+                   stage == Stage::SETUP ? NT_FIRST_STEP : NT_NEXT_STEP);
         if (training)
             note_fact("learning_rate");
         stage = Stage::FORWARD;

@@ -109,9 +109,9 @@ def _root_of(module: Module) -> Module | None:
 def module_paths(selves: list[Any]) -> list[tuple[Module, str]]:
     """Paths for the modules on the stack that are new, and for those that they belong with."""
     paths = []
-    outer = None
+    outer: Module | None = None
     for module in _modules_in(selves):
-        root = _root_of(outer) if outer is not None else None
+        root: Module | None = _root_of(outer) if outer is not None else None
         if module in _homes:
             paths.append((module, _homes[module][1]))
         elif root is None:
@@ -126,7 +126,7 @@ def module_paths(selves: list[Any]) -> list[tuple[Module, str]]:
 
 
 def tensors_of_call(selves: list[Any]) -> list[Named]:
-    """The parameters and buffers of the model being called, which may have moved since last time."""
+    """The parameters and buffers of the model being called; they may have moved since last time."""
     for module in _modules_in(selves):
         if module in _homes:
             root = _root_of(module)
