@@ -19,11 +19,15 @@ typedef struct {
     const nt_place *place;
     const nt_span *span; /* the first in which it would */
     double magnitude;    /* then, or of the constant */
+
+    /* Layers repeat a line. Its first misfit counts the others, and they are marked. */
+    size_t repeats;
+    bool is_repeat;
 } nt_misfit;
 
 typedef NT_LIST(nt_misfit) nt_misfits;
 
-/* By kind, and then in the order in which they would happen. Free `items`. */
+/* By kind, then by format, and then in the order in which they would happen. Free `items`. */
 nt_misfits nt_find_misfits(const nt_headroom *headroom, nt_format format);
 
 nt_phrase nt_say_misfit(const nt_misfit *misfit);

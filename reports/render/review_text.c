@@ -124,7 +124,8 @@ static void print_misfits_of_kind(const nt_page *page, const nt_misfits *misfits
     static const char *const labels[] = {"overflows", "eps is zero", "all flushed", "subnormal"};
     size_t count = 0;
     for (size_t i = 0; i < misfits->count; i++) {
-        if (misfits->items[i].kind == kind && count++ < MOST_MISFITS)
+        if (misfits->items[i].kind == kind && !misfits->items[i].is_repeat &&
+            count++ < MOST_MISFITS)
             nt_print_entry(page, count > 1 ? "" : labels[kind], "%s",
                            nt_say_misfit(&misfits->items[i]).text);
     }

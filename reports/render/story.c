@@ -186,7 +186,7 @@ static nt_phrase say_damaged_names(const nt_finding *finding, const nt_damage *d
 static nt_phrase say_damage(const nt_finding *finding)
 {
     nt_damage damage = nt_damage_of(finding);
-    if (damage.is_spared)
+    if (damage.is_spared && finding->symptom)
         return nt_say("nothing that lasts: no weight, optimizer state or buffer took NaN or Inf");
     nt_phrase phrase = say_damaged_names(finding, &damage);
     if (damage.last_finite_step >= 0)

@@ -86,6 +86,8 @@ def test_what_a_loss_scaler_does_by_design_is_left_out(traced):
     assert headroom["tightest"][0]["bits"] > 10
     assert run.report["forecasts"] == []
     assert report(run, "--min-headroom", "10", "--max-abs", "100")["verdict"] == "clean"
+    misfits = report(run, "--as", "fp16")["as"]["misfits"]
+    assert {item["phase"] for item in misfits if item["kind"] == "overflow"} <= {"backward"}
 
 
 def test_steady_growth_is_forecast_and_leaves_the_verdict(traced):

@@ -96,6 +96,7 @@ def too_wide_for_fp16(device):
         vanished=lambda x: x * 1e-5,
         restored=lambda x: x * 1e10,
         eps=lambda x: x + 1e-8,
+        half_masked=lambda x: x.masked_fill(x > 0.5, torch.finfo(torch.float16).min) - 30,
         masked=lambda x: x.masked_fill(x > 0.5, torch.finfo(x.dtype).min),
     )
     for batch in [ramp(top, device, torch.float32) for top in (0.1, 0.5, 1, 2)]:
