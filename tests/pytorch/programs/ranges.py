@@ -1,4 +1,4 @@
-"""Finite runs whose ranges are known: steady, growing, leaping, saturating, or too wide for fp16."""
+"""Finite runs of known ranges: steady, growing, leaping, saturating, or too wide for fp16."""
 
 import runpy
 import select
