@@ -46,15 +46,21 @@ def test_an_old_fault_in_it_is_traced_to_its_own_token(traced, kernels, environm
     assert line_of(first["source"]) == "row = (x * x).half()"
 
 
-@pytest.mark.parametrize("how", ["slice", "index"])
-def test_a_row_that_was_never_written_is_not_blamed_on_a_writer(traced, how):
-    first = traced("cpu", "caches.decode", how, TOKENS, "uninitialized").fault()
+@pytest.mark.parametrize(
+    ("environment", "how"),
+    [
+        ("cpu", "slice"),
+        ("cpu", "index"),
+        pytest.param("cuda", "index", marks=pytest.mark.simulator),
+    ],
+)
+def test_a_row_that_was_never_written_is_not_blamed_on_a_writer(traced, environment, how):
+    first = traced(environment, "caches.decode", how, TOKENS, "uninitialized").fault()
     assert first["cause"] == "uninitialized"
 
 
 @pytest.mark.simulator
-@pytest.mark.parametrize("how", ["index", "kernel"])
-def test_on_a_gpu_the_reader_of_such_a_row_is_named_with_a_doubt(traced, kernels, how):
-    first = traced("cuda", "caches.decode", how, TOKENS, "uninitialized", kernels).fault()
+def test_if_no_scan_saw_such_a_row_its_reader_is_named_with_a_doubt(traced, kernels):
+    first = traced("cuda", "caches.decode", "kernel", TOKENS, "uninitialized", kernels).fault()
     assert (first["op"], first["step"]) == ("aten::index_select", TOKENS - 1)
     assert first["confidence"] == "uncertain"
