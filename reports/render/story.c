@@ -22,6 +22,12 @@ static nt_use output_of(const nt_finding *finding)
     return (nt_use){finding->origin.op, finding->origin.operand};
 }
 
+static nt_phrase say_fused(const nt_finding *finding)
+{
+    const char *fused = finding->origin.op->site->fused;
+    return fused ? nt_say("%s", fused) : NOTHING;
+}
+
 static nt_phrase say_exception(const nt_finding *finding)
 {
     const char *exception = nt_finding_exception(finding);
@@ -238,7 +244,7 @@ static nt_phrase say_repeats(const nt_finding *finding)
 }
 
 const nt_story_line nt_story[] = {
-    {"raised", say_exception, false}, {"why", say_evidence, false},
+    {"made of", say_fused, false}, {"raised", say_exception, false}, {"why", say_evidence, false},
     {"growth", say_growth, false},    {"layers", say_layers, false},
     {"run-up", say_run_up, false},    {"batch rows", say_rows, false},
     {"then", nt_say_chain, false},    {"when", say_when, false},
