@@ -30,9 +30,10 @@ def run(scenario, arguments, device, folder, variables):
         ctypes.CDLL(None).exit(0)  # the simulator writes its counts in an exit handler
 
 
-torch.set_num_threads(1)
-for line in sys.stdin:
-    fork = multiprocessing.get_context("fork").Process(target=run, kwargs=json.loads(line))
-    fork.start()
-    fork.join()
-    print(fork.exitcode, flush=True)
+if __name__ == "__main__":  # a spawned worker imports this
+    torch.set_num_threads(1)
+    for line in sys.stdin:
+        fork = multiprocessing.get_context("fork").Process(target=run, kwargs=json.loads(line))
+        fork.start()
+        fork.join()
+        print(fork.exitcode, flush=True)
