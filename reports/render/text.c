@@ -176,6 +176,9 @@ void nt_render_text(nt_report *report, FILE *out)
     if (moment.phase != NT_SETUP)
         nt_print(&page, NT_PLAIN, " --step %" PRId64, moment.step);
     nt_end_line(&page);
+    nt_print(&page, NT_PLAIN, "  or: nantrace report %s --format html -o report.html",
+             say_folder(report).text);
+    nt_end_line(&page);
 }
 
 /* A stream that is buffered by lines may split what it is given. */

@@ -72,7 +72,7 @@ def test_replayed_step_is_the_one_in_the_manual(attention, nantrace, root):
 
 
 def test_suggested_command_works(attention, nantrace):
-    command, folder, *options = nantrace("report").splitlines()[-1].split()[2:]
+    command, folder, *options = nantrace("report").splitlines()[-2].split()[2:]
 
     assert "<- origin of the fault" in nantrace(command, *options, path=folder)
 

@@ -1,7 +1,7 @@
 // The answer: the verdict, and each finding with its source lines and its evidence.
 
 const VERDICT_SIGNS = { fault: "✕", crash: "✕", warning: "!", unobserved: "?", clean: "✓" };
-const LEADING_LINES = ["raised", "why", "growth", "fed by", "uncertain", "try"];
+const LEADING_LINES = ["raised", "why", "growth", "fed by", "hardware", "uncertain", "try"];
 const DRAWN_LINES = ["layers", "run-up", "then"];
 
 function verdictBadge(verdict) {
