@@ -36,7 +36,7 @@ static CUresult run_ptx(void *payload)
         return CUDA_ERROR_LAUNCH_FAILED;
     }
     ptx_counters counters = {0};
-    queued->shape.seed = queue_random();
+    queued->shape.seed = queue_seed_of_run(function->runs++);
     ptx_status status = ptx_run(function->code, &queued->shape, &counters);
     counts_add(COUNT_BYTES_READ, function->name, counters.global_bytes_read);
     counts_add(COUNT_BYTES_WRITTEN, function->name, counters.global_bytes_written);

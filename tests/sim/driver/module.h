@@ -34,6 +34,7 @@ struct CUfunc_st {
     int max_dynamic_shared_bytes;
     struct CUkern_st as_kernel;
     CUfunction next;
+    uint64_t runs;
 
     /* It is either PTX in a module, or C. */
     CUmodule module;

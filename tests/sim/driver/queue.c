@@ -33,7 +33,7 @@ static size_t busy_count;
 
 static pthread_cond_t work_arrived = PTHREAD_COND_INITIALIZER;
 static pthread_cond_t work_done = PTHREAD_COND_INITIALIZER;
-static uint64_t random_state, delay_ns;
+static uint64_t first_seed, random_state, delay_ns;
 
 work *work_new(work_kind kind, const char *name, CUresult (*run)(void *), size_t payload_size)
 {
@@ -48,8 +48,13 @@ void work_release(work *job)
         free(job);
 }
 
+uint64_t queue_seed_of_run(uint64_t run)
+{
+    return (first_seed << 32) + run;
+}
+
 /* SplitMix64. */
-uint64_t queue_random(void)
+static uint64_t queue_random(void)
 {
     uint64_t bits = random_state += 0x9E3779B97F4A7C15;
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
@@ -264,7 +269,7 @@ static void *run_old_work(void *unused)
 
 void queue_start(void)
 {
-    random_state = setting("SIM_SEED", 1, 0, LONG_MAX);
+    random_state = first_seed = setting("SIM_SEED", 1, 0, LONG_MAX);
     delay_ns = setting("SIM_DELAY_MS", 4, 1, INT_MAX) * NS_PER_MS;
     start_thread(run_old_work, NULL);
 }

@@ -43,7 +43,10 @@ work *work_new(work_kind kind, const char *name, CUresult (*run)(void *), size_t
 void work_release(work *job);
 
 void queue_start(void);
-uint64_t queue_random(void);
+
+/* Orders the blocks of a kernel's nth run. Neither timing nor other kernels change it, so a sum of
+ * atomics comes out the same with and without the tracer. */
+uint64_t queue_seed_of_run(uint64_t run);
 uint64_t queue_clock_ns(void);
 
 /* Takes the caller's reference to the work. */
