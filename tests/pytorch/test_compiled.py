@@ -102,6 +102,7 @@ def test_a_triton_kernel_inside_a_compiled_function_is_exact(traced, caches):
     run = traced("cuda", "with_triton.square", 300.0, True, **caches)
     first = run.fault()
     assert first["op"].startswith("square_kernel")
+    assert first["fused"] is None
     assert line_of(first["source"]).startswith("square_kernel[(1,)](")
     accesses = [operand["access"] for operand in run.op(first["op"])["operands"]]
     assert accesses == ["read", "read", "update", "write"]

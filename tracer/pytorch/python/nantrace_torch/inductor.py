@@ -61,7 +61,7 @@ def describe_launch(arguments: tuple[Any, ...], _keywords: dict[str, Any]) -> De
     ]
     caller = _generated_frame()
     name = autotuner.inductor_meta.get("kernel_name") or autotuner.fn.__name__
-    graph = getattr(_running, "graph", "")
+    graph = None if autotuner.custom_kernel else getattr(_running, "graph", "")
     return _kernel_at(name, caller.f_code.co_filename, caller.f_lineno, graph), operands
 
 
@@ -138,9 +138,12 @@ def _frames_at_call(file: str, line: int) -> tuple[Frame, ...]:
 
 
 @cache
-def _kernel_at(name: str, file: str, line: int, graph: str) -> Kernel:
-    lines = linecache.getlines(file)
+def _kernel_at(name: str, file: str, line: int, graph: str | None) -> Kernel:
+    """A kernel that was written by hand has no graph."""
     frames = _frames_at_call(file, line)
+    if graph is None:
+        return kernel(name, None, frames)
+    lines = linecache.getlines(file)
     nodes = _nodes_in_definition(name, lines, _nodes_of(graph))
 
     # Equal kernels share one definition, which gives the lines of the first of them.
