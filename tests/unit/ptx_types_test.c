@@ -63,6 +63,7 @@ static void what_is_unclear_has_no_format(void **state)
     assert_format(NT_NO_FORMAT, "ld.u16 %h, [%a]; cvt.f32.f16 %f, %h; cvt.f32.bf16 %g, %h;");
     assert_format(NT_NO_FORMAT, "ld.u32 %r, [%a]; shl.b32 %f, %r, 16; add.f32 %s, %f, %f;");
     assert_format(NT_NO_FORMAT, "ld.u32 %r, [%a]; cvt.u16.u32 %h, %r; cvt.f32.f16 %f, %h;");
+    assert_format(NT_NO_FORMAT, "ld.u32 %r, [%a]; setp.lt.s32 %p, %r, 0; xor.b32 %s, %r, %m;");
     assert_format(NT_NO_FORMAT, "ld.u16 %h, [%a]; add.s16 %i, %h, 1;");
     assert_format(NT_NO_FORMAT, "ld.u16 %h, [%a]; mov.b32 %f, {%h,%g}; add.f32 %s, %f, %f;");
 }

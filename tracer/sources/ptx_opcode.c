@@ -81,5 +81,7 @@ nt_ptx_opcode nt_ptx_opcode_of(nt_ptx_word word)
     }
     if (only_cuts_bits(name, opcode, is_signed))
         opcode.result = opcode.operands = NT_USED_AS_BITS;
+    if (nt_ptx_is_among(name, "shl") && opcode.bytes == sizeof(uint64_t))
+        opcode.result = opcode.operands = 0; /* it scales an index */
     return opcode;
 }

@@ -212,7 +212,8 @@ static void take_a_pass(analysis *self, nt_ptx_reader body)
     }
 }
 
-/* Narrow integers are not believed: that is also how a compiler works on a narrow float's bits. */
+/* Integers are not believed if they are narrow, or are also worked on as bits: that is how floats
+ * are rounded by hand, and sorted. */
 static nt_format format_of(const analysis *self, unsigned word)
 {
     nt_ptx_uses uses = 0;
@@ -222,7 +223,7 @@ static nt_format format_of(const analysis *self, unsigned word)
             uses |= each->uses;
     }
     unsigned bytes = self->narrowest[word];
-    if ((uses & ~NT_USED_AS_BITS) == NT_USED_AS_INTEGER && bytes >= sizeof(uint32_t))
+    if (uses == NT_USED_AS_INTEGER && bytes >= sizeof(uint32_t))
         return bytes == sizeof(uint32_t) ? NT_INT32 : NT_INT64;
     for (nt_format format = 0; format < NT_FORMAT_COUNT; format++) {
         if (uses == 1U << format && nt_format_bytes(format) <= bytes)
