@@ -12,20 +12,20 @@ static const struct {
 /* Old callers give a data type in place of a compute type. Any other computes in fp32. */
 static const struct {
     int compute;
-    const char *name;
     cudaDataType scale;
+    const char *name;
 } computes[] = {
-    {CUBLAS_COMPUTE_16F, "16F", CUDA_R_16F},
-    {CUBLAS_COMPUTE_16F_PEDANTIC, "16F", CUDA_R_16F},
-    {CUDA_R_16F, "16F", CUDA_R_16F},
-    {CUBLAS_COMPUTE_32F_FAST_16F, "32F_FAST_16F", CUDA_R_32F},
-    {CUBLAS_COMPUTE_32F_FAST_16BF, "32F_FAST_16BF", CUDA_R_32F},
-    {CUBLAS_COMPUTE_32F_FAST_TF32, "32F_FAST_TF32", CUDA_R_32F},
-    {CUBLAS_COMPUTE_64F, "64F", CUDA_R_64F},
-    {CUBLAS_COMPUTE_64F_PEDANTIC, "64F", CUDA_R_64F},
-    {CUDA_R_64F, "64F", CUDA_R_64F},
-    {CUBLAS_COMPUTE_32I, "32I", CUDA_R_32I},
-    {CUBLAS_COMPUTE_32I_PEDANTIC, "32I", CUDA_R_32I},
+    {CUBLAS_COMPUTE_16F, CUDA_R_16F, "16F"},
+    {CUBLAS_COMPUTE_16F_PEDANTIC, CUDA_R_16F, "16F"},
+    {CUDA_R_16F, CUDA_R_16F, "16F"},
+    {CUBLAS_COMPUTE_32F_FAST_16F, CUDA_R_32F, "32F_FAST_16F"},
+    {CUBLAS_COMPUTE_32F_FAST_16BF, CUDA_R_32F, "32F_FAST_16BF"},
+    {CUBLAS_COMPUTE_32F_FAST_TF32, CUDA_R_32F, "32F_FAST_TF32"},
+    {CUBLAS_COMPUTE_64F, CUDA_R_64F, "64F"},
+    {CUBLAS_COMPUTE_64F_PEDANTIC, CUDA_R_64F, "64F"},
+    {CUDA_R_64F, CUDA_R_64F, "64F"},
+    {CUBLAS_COMPUTE_32I, CUDA_R_32I, "32I"},
+    {CUBLAS_COMPUTE_32I_PEDANTIC, CUDA_R_32I, "32I"},
 };
 
 static nt_format format_of(cudaDataType type)

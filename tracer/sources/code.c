@@ -19,9 +19,8 @@ static nt_map by_handle;
 /* Needs the lock. A handle may be one that an older piece of code had. */
 static void enter(const void *handle, code *loaded)
 {
-    if (nt_map_remove(&by_handle, (uintptr_t)handle) == loaded && loaded)
-        nt_map_put(&by_handle, (uintptr_t)handle, loaded);
-    else if (loaded && nt_array_push(&loaded->handles, handle))
+    bool is_listed = nt_map_remove(&by_handle, (uintptr_t)handle) == loaded;
+    if (loaded && (is_listed || nt_array_push(&loaded->handles, handle)))
         nt_map_put(&by_handle, (uintptr_t)handle, loaded);
 }
 
