@@ -80,11 +80,27 @@ static void blame_op(nt_findings *findings, nt_op *op)
         nt_add_crash(findings, &origin);
 }
 
+/* The GPU tells of a failed kernel some ops later, but that kernel's checks never came back. */
+static nt_op *failed_on_the_gpu(const nt_process *process)
+{
+    static const char *const failures[] = {"*device-side assert*", "*illegal memory access*",
+                                           "*illegal instruction*", "*misaligned address*"};
+    nt_op *op = process->first_loss.op;
+    bool never_came = op && op->why_unchecked && strstr(op->why_unchecked, "never came");
+    return never_came && NT_MATCHES(process->death.exception, failures) ? op : NULL;
+}
+
 void nt_judge_death(nt_findings *findings, nt_process *process)
 {
     const nt_death *death = &process->death;
     if (!death->exception || NT_MATCHES(death->exception, interruptions))
         return;
+    nt_op *failed = failed_on_the_gpu(process);
+    if (failed) {
+        failed->failed = true;
+        blame_op(findings, failed);
+        return;
+    }
     const nt_lineage *refused = NULL;
     for (uint64_t age = 0; age < LAST_OPS && age < death->last_op; age++) {
         nt_op *op = nt_process_op(process, death->last_op - age);

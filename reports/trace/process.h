@@ -134,7 +134,7 @@ typedef struct {
 
 /* A `halt` record. */
 typedef struct {
-    const nt_op *op; /* may be NULL */
+    nt_op *op;       /* may be NULL */
     uint64_t signal; /* that came after the op; 0 if the op's checks were lost */
 } nt_halt;
 

@@ -6,6 +6,8 @@ import resource
 import pytest
 from command_line import records
 
+FIRST, SECOND = "/bin", "/etc"  # an argument is recorded only if it names a file
+
 
 def command_of(trace):
     return records(trace / "run.jsonl")[0]["command"]
@@ -48,19 +50,19 @@ def test_a_folder_with_other_things_keeps_them(nantrace, actor):
 
 
 def test_the_working_folder_can_hold_traces(nantrace):
-    for word in ("first", "second"):
+    for word in (FIRST, SECOND):
         nantrace("run", "-o", ".", "true", word)
-    assert command_of(nantrace.folder) == ["true", "second"]
-    assert command_of(nantrace.folder / "earlier.1") == ["true", "first"]
+    assert command_of(nantrace.folder) == ["true", SECOND]
+    assert command_of(nantrace.folder / "earlier.1") == ["true", FIRST]
 
 
 def test_a_link_to_a_folder_stays_a_link(nantrace):
     (nantrace.folder / "scratch").mkdir()
     nantrace.trace.symlink_to("scratch")
-    for word in ("first", "second"):
+    for word in (FIRST, SECOND):
         nantrace("run", "true", word)
-    assert command_of(nantrace.folder / "scratch") == ["true", "second"]
-    assert command_of(nantrace.folder / "nantrace.out.1") == ["true", "first"]
+    assert command_of(nantrace.folder / "scratch") == ["true", SECOND]
+    assert command_of(nantrace.folder / "nantrace.out.1") == ["true", FIRST]
 
 
 def test_the_users_own_run_jsonl_is_left_alone(nantrace):
@@ -89,10 +91,11 @@ def test_a_locked_log_shows_a_live_run_on_another_host(nantrace):
 
 
 def test_runs_that_start_together_each_keep_a_trace(nantrace):
-    shell = ["sh", "-c", 'for n in 0 1 2 3 4 5 6 7; do "$@" $n & done; wait', "sh"]
+    words = [FIRST + "/" * count for count in range(8)]
+    shell = ["sh", "-c", f'for word in {" ".join(words)}; do "$@" $word & done; wait', "sh"]
     nantrace("run", "true", under=shell)
     kept = sorted(command_of(trace)[1] for trace in nantrace.folder.iterdir())
-    assert kept == list("01234567")
+    assert kept == words
 
 
 @pytest.mark.parametrize("folder", ["file", "file/inside", "/proc/nantrace.out", "/proc/self"])

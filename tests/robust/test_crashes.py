@@ -69,7 +69,7 @@ def test_a_device_assert_is_placed_and_its_step_is_kept(ordeal, nantrace):
 
 @pytest.mark.cuda
 @pytest.mark.long
-def test_a_device_assert_in_pytorch_is_placed(nantrace, python, on_gpu):
+def test_a_device_assert_in_pytorch_is_placed(nantrace, ready_python, on_gpu):
     script = nantrace.folder / "crash.py"
     script.write_text(
         "import torch\n"
@@ -78,19 +78,21 @@ def test_a_device_assert_in_pytorch_is_placed(nantrace, python, on_gpu):
         "print(found.exp().sum().item())\n"
     )
 
-    result = nantrace("run", python("cuda"), script, under=on_gpu([]))
+    result = nantrace("run", ready_python("cuda"), script, under=on_gpu([]))
 
     assert result.returncode == 1
+    report = nantrace.report()
     assert "device-side assert" in result.stderr
-    assert re.search(r"checks were lost is aten::\w+ \(crash.py:3\)", gaps(nantrace.report()))
+    assert (report["verdict"], report["first"]["op"]) == ("crash", "aten::embedding")
+    assert report["first"]["source"]["line"] == 3
 
 
 @pytest.mark.parametrize("options", [[], ["-X", "faulthandler"]], ids=["plain", "faulthandler"])
-def test_a_segfault_in_python_names_its_last_op(nantrace, python, options):
+def test_a_segfault_in_python_names_its_last_op(nantrace, ready_python, options):
     script = nantrace.folder / "crash.py"
     script.write_text("import ctypes, torch\ntorch.ones(3).exp()\nctypes.string_at(0)\n")
 
-    result = nantrace("run", python("cpu"), *options, script, preexec_fn=no_core_dump)
+    result = nantrace("run", ready_python("cpu"), *options, script, preexec_fn=no_core_dump)
 
     assert result.returncode == -signal.SIGSEGV
     assert ("Fatal Python error" in result.stderr) == bool(options)

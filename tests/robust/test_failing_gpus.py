@@ -15,6 +15,9 @@ EVERY_TURN = 0
 # The simulator's runtime for CUDA 13 launches a CUkernel, and that for 12 a CUfunction.
 EITHER_PAIR = {"cuFuncGetName", "cuFuncGetParamInfo", "cuKernelGetName", "cuKernelGetParamInfo"}
 
+# The second capture makes it only if the recorder has finished with the first.
+IF_IN_TIME = {"cuEventDestroy_v2"}
+
 
 @pytest.fixture
 def shim(build):
@@ -27,7 +30,7 @@ def calls_made(result):
 
 def test_the_tour_makes_every_call_that_the_tracer_knows(ordeal, root):
     known = set(re.findall(r"X\((cu\w+)\)", (root / "tracer/checker/driver.h").read_text()))
-    assert set(calls_made(ordeal.traced(TOUR))) | EITHER_PAIR == known
+    assert set(calls_made(ordeal.traced(TOUR))) | EITHER_PAIR | IF_IN_TIME == known
 
 
 def checked(report):

@@ -51,11 +51,11 @@ def test_a_cuda_tensors_contents_stay_out(ordeal, nantrace):
     assert struct.pack("f", 0.7654321) not in all_bytes(nantrace.trace)
 
 
-def test_an_exception_brings_in_neither_a_secret_nor_a_tensor(nantrace, python):
+def test_an_exception_brings_in_neither_a_secret_nor_a_tensor(nantrace, ready_python):
     (nantrace.folder / "train.py").write_text(SCRIPT)
     variables = {"HF_TOKEN": SECRET, "PRIVATE": 0.7654321, "TOKEN_ID": 31415926}
 
-    result = nantrace("run", "--steps", "0:", python("cpu"), "train.py", env=variables)
+    result = nantrace("run", "--steps", "0:", ready_python("cpu"), "train.py", env=variables)
 
     assert SECRET in result.stderr and PRIVATE_DIGITS in result.stderr
     written = all_bytes(nantrace.trace).decode()

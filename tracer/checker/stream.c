@@ -13,6 +13,8 @@ bool nt_stream_is_capturing(CUstream handle)
 {
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
     CUresult status = NT_DRIVER_CALL(cuStreamIsCapturing, handle, &capture);
+    if (status && !nt_tracer_is_running())
+        return true; /* it may be, and then any other question would spoil the capture */
     return status == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || capture != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
