@@ -105,10 +105,10 @@ static bool read_term(parser *in)
                        "%s is given twice; a finding must match every term of a line, so give "
                        "each a line of its own",
                        nt_term_names[term]);
-    if (!read_value(in, term))
+    char *glob = read_value(in, term) ? in->entry.globs[term] : NULL;
+    if (!glob)
         return false;
 
-    char *glob = in->entry.globs[term];
     if (term == NT_BY_FILE) {
         replace(glob, "\\", '/');
         if (nt_starts_with(glob, "./"))
