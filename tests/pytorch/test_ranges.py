@@ -206,7 +206,7 @@ def test_spans_cover_a_long_run_and_keep_its_peak(traced):
 
 @pytest.mark.long
 def test_a_healthy_run_of_100_000_steps_leaves_a_small_trace(traced):
-    run = traced("cpu", "ranges.long_training", 100_000)
+    run = traced("cpu", "ranges.many_steps", 100_000)
 
     assert run.report["steps"]["count"] == 100_000
     assert sum(file.stat().st_size for file in process_files(run.nantrace.trace)) < 5e6

@@ -111,11 +111,6 @@ def many_steps(device, steps):
         model(peak if step == steps - 100 else usual)
 
 
-def long_training(device, steps):
-    model = layers(device, torch.bfloat16)
-    train(model, batches(device, torch.bfloat16, steps), torch.optim.SGD(model.parameters(), 0.1))
-
-
 def script(device, path):
     sys.argv = [path, "--device", device]
     runpy.run_path(path, run_name="__main__")
