@@ -1,6 +1,7 @@
 /* `nantrace bisect`: runs a program as often as it takes to see where its failure began.
  * Each run has a folder inside the result's, and the one that tells most is moved up into that. */
 #include "cli/bisect/attempt.h"
+#include "cli/bisect/reproducer.h"
 #include "cli/bisect/request.h"
 #include "cli/command.h"
 #include "cli/run/folder.h"
@@ -108,6 +109,20 @@ static struct attempt run_until_it_fails(struct search *search)
     return attempt;
 }
 
+/* `failed` must be the last run, whose plan is then run again. */
+static void dump(struct search *search, const struct attempt *failed)
+{
+    const char *result = search->folder.absolute_path;
+    char *name = reproducer_request(&failed->lead, result, search->request.dump_limit);
+    if (!name)
+        return;
+    say("once more, to save the inputs of %s", failed->lead.op);
+    static struct attempt rerun;
+    rerun = run_until_it_fails(search);
+    reproducer_collect(result, name, failed, &rerun);
+    free(name);
+}
+
 /* Makes that run's trace the result, and sums it up. */
 static void present(struct search *search, const struct attempt *attempt)
 {
@@ -129,6 +144,10 @@ static void present(struct search *search, const struct attempt *attempt)
 static int conclude_bad(struct search *search, const struct attempt *failed,
                         const struct attempt *last)
 {
+    if (search->request.dump_limit && last == failed)
+        dump(search, failed);
+    else if (search->request.dump_limit)
+        say("no reproducer: the origin was not seen");
     present(search, failed);
     const nt_lead *lead = &failed->lead;
     if (last->outcome == PASSED && search->plan.eager)

@@ -77,19 +77,33 @@ static const nt_finding *first_failure(const nt_report *report)
     return first;
 }
 
+static uint64_t python_line_of(const nt_site *site)
+{
+    const nt_address *innermost = site->stack.items;
+    return site->stack.count && innermost->object->is_script ? innermost->offset : 0;
+}
+
 bool nt_report_lead(const nt_report *report, nt_lead *lead)
 {
+    static const char *const signs[] = {
+        [NT_NAN] = "NaN", [NT_POS_INF] = "+Inf", [NT_NEG_INF] = "-Inf"};
     const nt_finding *finding = first_failure(report);
     if (!finding)
         return false;
+    const nt_op *op = finding->origin.op;
     nt_moment moment = nt_finding_moment(finding);
     int64_t step = number_of(moment);
     int64_t shown = finding->symptom ? number_of(nt_op_moment(finding->symptom->op)) : step;
-    *lead = (nt_lead){.step = step,
-                      .symptom_step = shown > step ? shown : step,
-                      .first_number = step - moment.step,
-                      .origin = whereabouts_of(finding),
-                      .op = finding->origin.op->site->name};
+    *lead =
+        (nt_lead){.step = step,
+                  .symptom_step = shown > step ? shown : step,
+                  .first_number = step - moment.step,
+                  .origin = whereabouts_of(finding),
+                  .op = op->site->name,
+                  .rank = op->process->rank,
+                  .op_id = op->id,
+                  .line = python_line_of(op->site),
+                  .sign = finding->severity == NT_CRASH ? "raises" : signs[finding->origin.kind]};
     return true;
 }
 

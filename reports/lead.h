@@ -20,6 +20,10 @@ typedef struct {
     int64_t first_number; /* of the process's first step */
     nt_whereabouts origin;
     const char *op;
+
+    /* These tell that op from all others. `line` is 0 unless it is Python's. */
+    uint64_t rank, op_id, line;
+    const char *sign; /* "NaN", "+Inf", "-Inf" or "raises" */
 } nt_lead;
 
 /* False if the report has no fault or crash. `op` lasts as long as the report. */

@@ -19,6 +19,8 @@ const char bisect_help[] =
     "      --lookback N         how many steps to check in full at first; 500 by default\n"
     "      --tries N            run up to N times, and accept a failure at any step\n"
     "      --timeout TIME       give up after this long, such as 90s, 30m or 2h\n"
+    "      --dump               run once more, to save the op's inputs and a reproducer\n"
+    "      --dump-limit SIZE    the most to save, such as 500M; 1G by default. It implies --dump\n"
     "  -h, --help               show this help\n"
     "\n"
     "Exit status, as `git bisect run` wants it: 0 good; 1 bad; 125 if it cannot tell.\n";
@@ -30,6 +32,8 @@ enum {
     OPTION_LOOKBACK,
     OPTION_TRIES,
     OPTION_TIMEOUT,
+    OPTION_DUMP,
+    OPTION_DUMP_LIMIT,
 };
 
 static const struct option options[] = {
@@ -40,6 +44,8 @@ static const struct option options[] = {
     {"lookback", required_argument, NULL, OPTION_LOOKBACK},
     {"tries", required_argument, NULL, OPTION_TRIES},
     {"timeout", required_argument, NULL, OPTION_TIMEOUT},
+    {"dump", no_argument, NULL, OPTION_DUMP},
+    {"dump-limit", required_argument, NULL, OPTION_DUMP_LIMIT},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -48,6 +54,8 @@ static const struct option options[] = {
 enum {
     DEFAULT_LOOKBACK = 500
 };
+
+#define DEFAULT_DUMP_LIMIT "1G"
 
 static bool read_count(const char **text, int64_t *count)
 {
@@ -78,6 +86,20 @@ static int64_t parse_seconds(const char *text)
             return count * units[i].seconds;
     }
     usage_error(&bisect_command, "--timeout takes a time such as 90s, 30m or 2h, not '%s'", text);
+}
+
+static int64_t parse_size(const char *text)
+{
+    static const char *const suffixes[] = {"", "K", "M", "G"};
+
+    const char *rest = text;
+    int64_t count = 0;
+    bool has_count = read_count(&rest, &count);
+    for (size_t i = 0; has_count && i < COUNT_OF(suffixes); i++) {
+        if (strcasecmp(rest, suffixes[i]) == 0)
+            return count << 10 * i;
+    }
+    usage_error(&bisect_command, "--dump-limit takes a size such as 500M or 4G, not '%s'", text);
 }
 
 static void check_resuming(const struct bisect_request *request)
@@ -116,6 +138,13 @@ struct bisect_request parse_bisect_request(int argc, char **argv)
             break;
         case OPTION_TRIES:
             request.tries = parse_count("--tries", optarg);
+            break;
+        case OPTION_DUMP:
+            if (!request.dump_limit)
+                request.dump_limit = parse_size(DEFAULT_DUMP_LIMIT);
+            break;
+        case OPTION_DUMP_LIMIT:
+            request.dump_limit = parse_size(optarg);
             break;
         case OPTION_TIMEOUT:
             request.timeout = parse_seconds(optarg);

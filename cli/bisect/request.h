@@ -9,8 +9,9 @@ struct bisect_request {
     const char *folder;
     const char *from, *resume, *checkpoints; /* each may be NULL */
     int64_t lookback;
-    int64_t tries;   /* 0 if it was not given */
-    int64_t timeout; /* in seconds; likewise */
+    int64_t tries;      /* 0 if it was not given */
+    int64_t timeout;    /* in seconds; likewise */
+    int64_t dump_limit; /* in bytes; 0 if no dump is wanted */
 };
 
 extern const char bisect_help[];

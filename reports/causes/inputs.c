@@ -104,3 +104,15 @@ bool nt_was_given_non_finite(const nt_subject *subject, nt_phrase *evidence)
     }
     return false;
 }
+
+bool nt_read_an_unchecked_input(const nt_subject *subject, nt_phrase *evidence)
+{
+    for (size_t i = 0; i < subject->op->operands.count; i++) {
+        const nt_operand *input = &subject->op->operands.items[i];
+        if (input->access != NT_WRITE && !input->before && nt_format_is_float(input->format) &&
+            nt_op_feeds(subject->op, input, subject->output))
+            return nt_found(evidence, "%s was not scanned, and may have held NaN or Inf already",
+                            nt_input_label(subject, input));
+    }
+    return false;
+}

@@ -62,6 +62,9 @@ static const nt_rule rules[] = {
     {ANY_OP, NT_BAD_INPUT, nt_was_given_non_finite, "was given a scalar that is not finite",
      "check the code that computes it"},
 
+    {ATEN, NT_UNKNOWN_CAUSE, nt_read_an_unchecked_input, "made or passed on {kinds}",
+     "give that input to nantrace.check() just before this op, to see whether it is finite"},
+
     /* Masks. */
     {SOFTMAXES, NT_INVALID, nt_masked_a_whole_row, "made NaN of a row that is all masked",
      UNMASK_A_ROW},

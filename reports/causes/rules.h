@@ -59,6 +59,7 @@ nt_test nt_mixed_a_weight_with_another_dtype, nt_mixed_two_dtypes, nt_refused_a_
 /* inputs.c: values that no checked op computed */
 nt_test nt_came_from_checkpoint, nt_came_from_batch, nt_came_from_host, nt_was_never_written;
 nt_test nt_was_filled_with_nan, nt_has_no_writer, nt_was_not_checked, nt_was_given_non_finite;
+nt_test nt_read_an_unchecked_input;
 nt_test nt_was_only_watched;
 
 /* masks.c: infinities that the program asked for */

@@ -314,6 +314,7 @@ void nt_render_json(nt_report *report, FILE *out)
     put_coverage(json, report);
     put_steps(json, report);
     put_gaps(json, report);
+    nt_put_reproducer(json, report);
     nt_put_review(json, report);
     nt_write_json(json, true, out);
 }

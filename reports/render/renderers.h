@@ -19,6 +19,10 @@ void nt_print_place(const nt_page *page, const nt_finding *finding); /* in one l
 void nt_print_evidence(const nt_page *page, const nt_finding *finding);
 void nt_print_aftermath(const nt_page *page, const nt_finding *finding);
 
+/* In reproducer.c. */
+void nt_print_reproducer(const nt_page *page, const nt_report *report);
+void nt_put_reproducer(cJSON *json, const nt_report *report);
+
 /* In operands.c: a table of what the op read and wrote. `culprit`, which may be NULL, is never
  * left out; with `limit`, its format's end is shown. */
 typedef struct {

@@ -149,6 +149,8 @@ static void print_findings(const nt_page *page, const nt_report *report, bool br
         if (!brief || !finding->alerted)
             nt_print_evidence(page, finding);
         nt_print_aftermath(page, finding);
+        if (i == 0)
+            nt_print_reproducer(page, report);
     }
     print_more(page, count, MOST_HEADLINES);
     if (!count)

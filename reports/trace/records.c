@@ -404,6 +404,14 @@ static bool take_exit(const reader *in, const cJSON *record)
     return true;
 }
 
+static bool take_reproducer(const reader *in, const cJSON *record)
+{
+    if (in->trace->run.reproducer || !nt_text_field(record, "folder"))
+        return false;
+    in->trace->run.reproducer = cJSON_Duplicate(record, true);
+    return true;
+}
+
 static bool take_symbol(const reader *in, const cJSON *record)
 {
     return nt_symbols_load(in->trace->symbols, record);
@@ -462,6 +470,7 @@ static const record_type record_types[] = {
     {"run", take_run, false, true},
     {"exit", take_exit, false, false},
     {"symbol", take_symbol, false, false},
+    {"reproducer", take_reproducer, false, false},
     {"series", take_series, true, false},
     {"ranges", take_ranges, true, false},
     {"leap", take_leap, true, false},

@@ -159,6 +159,7 @@ void nt_trace_close(nt_trace *trace)
     free(trace->files.items);
     free(trace->followed_ranks.items);
     free(trace->run.hint);
+    cJSON_Delete(trace->run.reproducer);
     free(trace->folder);
     free(trace);
 }

@@ -34,6 +34,7 @@ typedef struct {
     char *hint;
     bool stopped;
     uint64_t signal;
+    cJSON *reproducer; /* that record; may be NULL */
 } nt_run;
 
 /* Told of records as they are read. */

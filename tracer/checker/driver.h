@@ -41,7 +41,9 @@
     X(cuFuncGetParamInfo)                                                                          \
     X(cuKernelGetName)                                                                             \
     X(cuKernelGetParamInfo)                                                                        \
-    X(cuStreamGetCaptureInfo_v3)
+    X(cuMemcpyDtoH_v2)                                                                             \
+    X(cuStreamGetCaptureInfo_v3)                                                                   \
+    X(cuStreamSynchronize)
 
 #define NT_DRIVER_POINTER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
 

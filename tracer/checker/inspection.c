@@ -1,6 +1,7 @@
 #include "tracer/checker/inspection.h"
 
 #include "tracer/checker/capture.h"
+#include "tracer/checker/dump.h"
 #include "tracer/checker/placement.h"
 #include "tracer/checker/results.h"
 #include "tracer/checker/samples.h"
@@ -156,6 +157,7 @@ void nt_inspection_before(nt_inspection *inspection)
     if (!inspection->outputs_come_later)
         enter_stream(inspection);
     nt_unlock();
+    nt_dump_if_due(inspection);
     nt_scan_operands(inspection, NT_READ);
 }
 

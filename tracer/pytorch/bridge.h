@@ -132,6 +132,9 @@ typedef struct {
 
     /* While paused, no source checks or counts anything, on any thread. */
     void (*pause)(bool paused);
+
+    /* Whether the next op, at this site, may be the one that `bisect --dump` wants. */
+    bool (*dump_is_due)(const nt_site *site);
 } nt_bridge;
 
 /* The shim exports a `const nt_bridge` under this name. */

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tracer/checker/dump.h"
+
 /* The innermost launcher comes first: torchrun's workers all inherit one SLURM_PROCID. A batch
  * script has SLURM_NTASKS too, though it is one process, so the step's count is taken. */
 static const struct {
@@ -33,14 +35,26 @@ static uint64_t count_in(const char *variable)
     return number > 0 ? number : 0;
 }
 
-void nt_job_describe(nt_json *record)
+/* Its place in the table, or the table's length. */
+static size_t launcher(void)
 {
     size_t i = 0;
     while (i < NT_COUNT(launchers) && number_in(launchers[i].rank) < 0)
         i++;
+    return i;
+}
+
+uint64_t nt_job_launcher_rank(void)
+{
+    size_t i = launcher();
+    return count_in(i < NT_COUNT(launchers) ? launchers[i].rank : "PMIX_RANK");
+}
+
+void nt_job_describe(nt_json *record)
+{
+    size_t i = launcher();
     bool is_known = i < NT_COUNT(launchers);
-    nt_json_put(record, "rank",
-                nt_json_count(count_in(is_known ? launchers[i].rank : "PMIX_RANK")));
+    nt_json_put(record, "rank", nt_json_count(nt_job_launcher_rank()));
     nt_json_put_count(record, "world", is_known ? count_in(launchers[i].world) : 0);
     nt_json_put_count(record, "attempt",
                       count_in("TORCHELASTIC_RESTART_COUNT") + count_in("SLURM_RESTART_COUNT"));
@@ -52,6 +66,7 @@ void nt_job_take_fact(nt_job *job, nt_file *file, const char *name, double value
         job->rank = value;
     if (strcmp(name, "world_size") != 0)
         return;
+    nt_dump_set_rank((uint64_t)job->rank);
     nt_json *record = nt_json_record("rank");
     nt_json_put(record, "rank", nt_json_count((uint64_t)job->rank));
     nt_json_put(record, "world", nt_json_count((uint64_t)value));

@@ -11,6 +11,8 @@ typedef struct {
     double rank;        /* as the framework gave it */
 } nt_job;
 
+uint64_t nt_job_launcher_rank(void);
+
 /* Adds what the launcher's variables say to the `process` record. */
 void nt_job_describe(nt_json *record);
 

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "tracer/base/clock.h"
+#include "tracer/checker/dump.h"
 #include "tracer/checker/watch.h"
 #include "tracer/core/tracer.h"
 #include "tracer/recorder/recording.h"
@@ -156,6 +157,8 @@ bool nt_recorder_start(void)
         return false;
     self->bad_setting = nt_settings_read(&self->settings);
     nt_watch_start(&self->settings);
+    nt_dump_start();
+    nt_dump_set_rank(nt_job_launcher_rank());
     flushes_done = flushes_asked = fatal_signal = 0;
     file_path = self->recording.file.path;
     nt_queue_open();

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tracer/base/heap.h"
+#include "tracer/checker/dump.h"
 #include "tracer/core/lock.h"
 #include "tracer/core/names.h"
 #include "tracer/core/regions.h"
@@ -265,4 +266,5 @@ const nt_bridge nantrace_bridge = {
     .died = bridge_died,
     .warn = bridge_warn,
     .pause = nt_tracer_pause,
+    .dump_is_due = nt_dump_is_due,
 };

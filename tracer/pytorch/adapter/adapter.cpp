@@ -80,6 +80,12 @@ PyObject *trace_block(PyObject *, PyObject *begins)
     Py_RETURN_NONE;
 }
 
+PyObject *dump_with(PyObject *, PyObject *callable)
+{
+    dump_callable = Py_NewRef(callable);
+    Py_RETURN_NONE;
+}
+
 PyObject *self_test(PyObject *, PyObject *)
 {
     return passes_self_test() ? Py_NewRef(Py_True) : nullptr;
@@ -166,6 +172,7 @@ PyMethodDef methods[] = {
     {"name", name, METH_VARARGS, "name(tensor, name, role or None)"},
     {"check", check, METH_VARARGS, "check(tensor, name)"},
     {"trace_block", trace_block, METH_O, "trace_block(begins)"},
+    {"dump_with", dump_with, METH_O, "dump_with(offer)"},
     {"pause", pause, METH_O, "pause(paused)"},
     {"new_kernel", new_kernel, METH_VARARGS, "new_kernel(name, fused or None, frames)"},
     {"as_op", as_op, METH_VARARGS, "as_op(method, describe): a method whose calls are ops."},

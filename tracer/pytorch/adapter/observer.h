@@ -1,6 +1,7 @@
 /* Decides which of PyTorch's nested calls are reported: the outermost that is not transparent. */
 #pragma once
 
+#include "tracer/pytorch/adapter/dump.h"
 #include "tracer/pytorch/adapter/report.h"
 
 namespace nantrace
@@ -103,6 +104,7 @@ inline std::unique_ptr<Range> open_function(const at::RecordFunction &range)
         date_loaded_storage(range.inputs());
     if (!op || !is_worth_reporting(*op, range.inputs()))
         return std::make_unique<MakerRange>();
+    dump_if_due(range, *op);
     bool is_transparent = op->is_transparent(dispatch_keys(range.inputs()));
     return std::make_unique<OpRange>(*op, range.inputs(), is_transparent);
 }

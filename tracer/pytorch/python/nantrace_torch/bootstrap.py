@@ -86,6 +86,10 @@ def _attach(torch: ModuleType) -> None:
     module.attach(names, trainers.trainer_step)
     sys.modules[ADAPTER] = module
     python_ops.attach()
+    if "NANTRACE_DUMP" in os.environ:
+        from . import reproducer
+
+        module.dump_with(reproducer.offer)
 
 
 def _go_without(reason: str) -> None:
