@@ -26,7 +26,7 @@ def the_fault(report):
     return report["first"]
 
 
-@pytest.mark.parametrize("plan", ["ddp", "fsdp"])
+@pytest.mark.parametrize("plan", ["ddp", pytest.param("fsdp", marks=pytest.mark.long)])
 def test_guilty_rank_is_named_and_the_others_are_victims(traced, plan):
     run = traced("cpu", "ranks.forked", plan, WORLD)
 
@@ -43,6 +43,7 @@ def test_rank_that_only_sent_the_value_is_named(traced):
     assert (found["rank"], found["op"], found["victims"]) == (GUILTY, "aten::log", [3])
 
 
+@pytest.mark.long
 def test_metric_that_is_averaged_over_ranks_is_no_symptom(traced):
     assert traced("cpu", "ranks.forked", "averaged_metric", 3).report["verdict"] == "clean"
 
@@ -56,6 +57,7 @@ def test_faults_that_keep_coming_from_one_rank_may_be_hardware(traced):
     assert "3 times" in run.text()
 
 
+@pytest.mark.long
 def test_clocks_do_not_matter(traced):
     run = traced("cpu", "ranks.forked", "ddp", WORLD)
     file = files_by_rank(run)[GUILTY]
