@@ -47,8 +47,7 @@ nt_beginning nt_beginning_of_output(const nt_lineage *value)
     }
 }
 
-/* As by a thread of a communication library. */
-static bool was_first_seen_off_python(const nt_origin *origin)
+bool nt_was_first_seen_off_python(const nt_origin *origin)
 {
     return origin->op->site->source == NT_ATEN && !origin->op->site->stack.count &&
            (origin->beginning == NT_HOST_DATA || origin->beginning == NT_UNWRITTEN);
@@ -69,7 +68,8 @@ bool nt_is_first_real_use(const nt_lineage *value)
         origin->intent != NT_UNWANTED)
         return false;
     if (origin->beginning == NT_UNWRITTEN)
-        return !was_first_seen_off_python(origin) || !nt_op_is(value->op, NT_OPS(COPY));
+        return !nt_was_first_seen_off_python(origin) ||
+               !nt_op_is(value->op, NT_OPS(COPY) | NT_OPS(COLLECTIVE));
     return origin->beginning == NT_HOST_DATA && is_transfer(origin->op);
 }
 
@@ -78,7 +78,7 @@ bool nt_is_first_real_use(const nt_lineage *value)
 nt_operand *nt_collective_behind(const nt_lineage *output, const nt_lineage *input, nt_op **op)
 {
     const nt_op *copy = output->op;
-    if (!nt_op_is(copy, NT_OPS(COPY)) || !was_first_seen_off_python(&input->origin))
+    if (!nt_op_is(copy, NT_OPS(COPY)) || !nt_was_first_seen_off_python(&input->origin))
         return NULL;
     for (uint64_t age = 1; age < LONGEST_WAIT && age < copy->id; age++) {
         *op = nt_map_get(&copy->process->ops, copy->id - age);

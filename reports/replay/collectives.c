@@ -88,7 +88,9 @@ const nt_lineage *nt_best_sent(nt_op *op, nt_kind wanted, const nt_lineage *best
     for (size_t i = 0; i < op->operands.count; i++) {
         for (nt_kind kind = 0; kind < NT_KIND_COUNT; kind++) {
             const nt_lineage *sent = nt_lineage_read(op, &op->operands.items[i], kind);
-            if (sent && (kind == wanted || wanted == NT_NAN) && nt_lineage_outranks(sent, best))
+            if (!sent || nt_was_first_seen_off_python(&sent->origin))
+                continue;
+            if ((kind == wanted || wanted == NT_NAN) && nt_lineage_outranks(sent, best))
                 best = sent;
         }
     }

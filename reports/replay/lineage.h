@@ -73,6 +73,9 @@ nt_beginning nt_beginning_of_output(const nt_lineage *value);
 /* Whether an input came from outside, and all that happened to it so far was to be moved about. */
 bool nt_is_first_real_use(const nt_lineage *value);
 
+/* Whether no op wrote it and no Python code read it first, as with what gloo's threads receive. */
+bool nt_was_first_seen_off_python(const nt_origin *origin);
+
 /* The output of the collective whose result this op delivers, if that is all it does; or NULL. */
 nt_operand *nt_collective_behind(const nt_lineage *output, const nt_lineage *input, nt_op **op);
 

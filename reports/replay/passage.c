@@ -63,6 +63,9 @@ static bool is_mask_intact(const nt_lineage *output, const nt_lineage *input)
 /* NaN that is made of masks alone is the op's own doing. */
 static bool may_explain_in_aten(const nt_lineage *output, const nt_lineage *input)
 {
+    /* gloo may deliver its result before the call returns, and that then looks like an input. */
+    if (nt_op_is(output->op, NT_OPS(COLLECTIVE)) && nt_was_first_seen_off_python(&input->origin))
+        return false;
     if (input->kind == NT_NAN)
         return output->kind == NT_NAN;
     if (output->kind == NT_NAN)

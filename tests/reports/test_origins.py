@@ -327,3 +327,17 @@ def test_live_alert_of_a_value_from_a_rank_that_is_not_seen(trace, build, tmp_pa
 
     assert result.returncode == 1
     assert "c10d::allreduce_ received NaN" in result.stderr
+
+
+def test_result_that_gloo_delivers_early_is_not_the_collectives_input(trace, fault):
+    received, gathered, result = unwritten(NAN), Tensor(NAN), Tensor(NAN)
+    copy = trace.op("aten", "aten::copy_", [received.as_input("src")])
+    trace.write(copy, gathered.operand("self", "write"), gathered)
+    trace.stack = [{"file": "train.py", "line": 1, "function": "step"}]
+    gather = trace.op("aten", "c10d::_allgather_base_", [gathered.as_input("input_tensor")])
+    trace.write(gather, result.operand("output_tensor", "write") | {"pending": True}, result, False)
+    trace.loss(result)
+
+    found = fault(trace)
+
+    assert (found["op"], found["confidence"]) == ("c10d::_allgather_base_", "uncertain")
