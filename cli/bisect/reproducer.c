@@ -12,6 +12,8 @@
 
 #define LONGEST_OUTCOME 4096
 
+static int64_t limit; /* of the last request */
+
 static void set_number(const char *variable, uint64_t number)
 {
     setenv(variable, nt_say("%" PRIu64, number).text, true);
@@ -35,6 +37,7 @@ char *reproducer_request(const nt_lead *lead, const char *result, int64_t most_b
         set_number("NANTRACE_DUMP_ID", lead->op_id);
         set_number("NANTRACE_DUMP_LINE", lead->line);
         set_number("NANTRACE_DUMP_BYTES", most_bytes);
+        limit = most_bytes;
     } else {
         say("no reproducer: cannot make %s: %s", folder, strerror(errno));
     }
@@ -76,7 +79,7 @@ static char *why_useless(const cJSON *outcome, const nt_lead *lead, const struct
             lead->op);
     if (cJSON_IsTrue(cJSON_GetObjectItem(outcome, "saved")))
         return NULL;
-    if (bytes > strtod(getenv("NANTRACE_DUMP_BYTES"), NULL))
+    if (bytes > (double)limit)
         return formatted("its inputs take %s bytes, which is more than --dump-limit",
                          nt_say_count((uint64_t)bytes).text);
     return formatted(bytes > 0 ? "its inputs could not be read, or the file could not be written"

@@ -34,7 +34,8 @@ def test_each_command_has_help_and_the_manual_has_its_options(nantrace, root, co
     assert result.stdout.startswith(f"Usage: nantrace {command}")
     assert result.stdout == nantrace("help", command).stdout
 
-    manual = (root / "docs/commands.md").read_text()
+    pages = [root / "docs/commands.md", *root.glob(f"docs/{command}.md")]
+    manual = "".join(page.read_text() for page in pages)
     assert [
         option for option in re.findall(r"--[a-z-]+", result.stdout) if option not in manual
     ] == []
