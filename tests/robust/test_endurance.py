@@ -19,8 +19,7 @@ def test_32_threads_on_32_streams_have_no_data_race(ordeal, nantrace, build, see
     runtime = subprocess.check_output(["cc", "-print-file-name=libtsan.so"], text=True).strip()
     ordeal.shim = f"{runtime} {build}/tests/robust/tsan/libnantrace.so"
 
-    # The simulator stands for the GPU, whose writes no sanitizer would see.
-    result = ordeal.traced(script, SIM_SEED=seed, TSAN_OPTIONS="ignore_noninstrumented_modules=1")
+    result = ordeal.traced(script, SIM_SEED=seed)
 
     assert "ThreadSanitizer" not in result.stderr, result.stderr
     assert ending(result) == expected
@@ -49,4 +48,4 @@ def test_a_million_launches_leave_memory_flat(ordeal, nantrace, scanned_of_500):
     coverage = nantrace.report()["coverage"]
     print(f"{early:.1f} MB after a tenth, {late:.1f} MB at the end")
     assert coverage["inferred"] == 1_000_000
-    assert late - early < 16  # so not 20 bytes a launch stay; the queue alone may hold 15 MB
+    assert late - early < 16  # under 20 bytes a launch; a full queue can take most of that

@@ -48,9 +48,7 @@ CUdeviceptr nt_capture_allocate(nt_capture *capture, size_t bytes)
     nt_block block = {reuse_block(capture->origin.device, bytes), bytes};
     nt_unlock();
     if (!block.address) {
-        CUstreamCaptureMode mode = nt_driver_relax_capture();
-        CUresult status = nt_driver.cuMemAlloc_v2(&block.address, bytes);
-        nt_driver_restore_capture(mode);
+        CUresult status = nt_driver_allocate(&block.address, bytes);
         if (status) {
             nt_tracer_warn("cannot get GPU memory for a graph's checks (CUDA error %d)", status);
             nt_queue_count_drop();

@@ -108,3 +108,14 @@ void nt_driver_restore_capture(CUstreamCaptureMode mode)
 {
     NT_DRIVER_CALL(cuThreadExchangeStreamCaptureMode, &mode);
 }
+
+CUresult nt_driver_allocate(CUdeviceptr *memory, size_t bytes)
+{
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    CUresult status = NT_DRIVER_CALL(cuThreadExchangeStreamCaptureMode, &mode);
+    if (status)
+        return status;
+    status = nt_driver.cuMemAlloc_v2(memory, bytes);
+    nt_driver_restore_capture(mode);
+    return status;
+}

@@ -69,4 +69,7 @@ bool nt_driver_is_fatal(CUresult status);
 CUstreamCaptureMode nt_driver_relax_capture(void);
 void nt_driver_restore_capture(CUstreamCaptureMode mode);
 
+/* cuMemAlloc, which then spoils no capture. */
+CUresult nt_driver_allocate(CUdeviceptr *memory, size_t bytes);
+
 #endif

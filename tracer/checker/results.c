@@ -27,9 +27,7 @@ static nt_scratch *find_scratch(nt_device *device, uint32_t stream)
 
 static CUresult allocate_scratch(nt_scratch *scratch, CUstream handle)
 {
-    CUstreamCaptureMode mode = nt_driver_relax_capture();
-    CUresult status = nt_driver.cuMemAlloc_v2(&scratch->memory, NT_CHECK_SCRATCH_BYTES);
-    nt_driver_restore_capture(mode);
+    CUresult status = nt_driver_allocate(&scratch->memory, NT_CHECK_SCRATCH_BYTES);
     if (status)
         return status;
     return nt_driver.cuMemsetD8Async(scratch->memory, 0, NT_CHECK_SCRATCH_BYTES, handle);

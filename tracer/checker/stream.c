@@ -5,6 +5,7 @@
 #include "tracer/base/map.h"
 #include "tracer/core/lock.h"
 #include "tracer/core/tracer.h"
+#include "tracer/recorder/queue.h"
 
 static nt_map streams;
 static uint32_t last_number;
@@ -13,8 +14,10 @@ bool nt_stream_is_capturing(CUstream handle)
 {
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
     CUresult status = NT_DRIVER_CALL(cuStreamIsCapturing, handle, &capture);
-    if (status && !nt_tracer_is_running())
+    if (status && !nt_tracer_is_running()) {
+        nt_queue_count_drop();
         return true; /* it may be, and then any other question would spoil the capture */
+    }
     return status == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || capture != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
