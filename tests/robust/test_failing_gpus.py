@@ -8,15 +8,16 @@ from ordeals import SET_UP_OPS, ending, gaps, ops_accounted_for
 
 pytestmark = pytest.mark.cuda
 
-# It leads the tracer to make every call that it knows.
+# It leads the tracer to make every call that it knows, but for those below.
 TOUR = "steps 2 threads 1 new-thread graph steps 3 graph reset"
 EVERY_TURN = 0
 
 # The simulator's runtime for CUDA 13 launches a CUkernel, and that for 12 a CUfunction.
 EITHER_PAIR = {"cuFuncGetName", "cuFuncGetParamInfo", "cuKernelGetName", "cuKernelGetParamInfo"}
-
 # The second capture makes it only if the recorder has finished with the first.
 IF_IN_TIME = {"cuEventDestroy_v2"}
+# Made only under `bisect --dump`, and not made to fail here.
+FOR_A_DUMP = {"cuStreamSynchronize", "cuMemcpyDtoH_v2"}
 
 
 @pytest.fixture
@@ -30,7 +31,7 @@ def calls_made(result):
 
 def test_the_tour_makes_every_call_that_the_tracer_knows(ordeal, root):
     known = set(re.findall(r"X\((cu\w+)\)", (root / "tracer/checker/driver.h").read_text()))
-    assert set(calls_made(ordeal.traced(TOUR))) | EITHER_PAIR | IF_IN_TIME == known
+    assert set(calls_made(ordeal.traced(TOUR))) | EITHER_PAIR | IF_IN_TIME | FOR_A_DUMP == known
 
 
 def checked(report):
