@@ -71,14 +71,15 @@ $(SIM_LIB)/libcublas.so.$(1): $(call sim_objects,$(1),blas blas/cublas) $(SIM)/$
 $(call sim_libraries,$(1)): $(SIM_LIB)/lib%.so.$(1): $(SIM)/$(1)/%.stubs.o
 	$$(call sim_link,$$(@F),-lm)
 
-$(SIM)/ready-$(1): $(SIM_LIB)/libcuda.so.1 $(SIM)/libcupti.so $(call sim_libraries,$(1))
+$(SIM)/ready-$(1): $(SIM_LIB)/libcuda.so.1 $(SIM)/libcupti.so $(SIM_LIB)/libnccl.so.2 \
+                   $(call sim_libraries,$(1))
 	@touch $$@
 endef
 
 # Exports carry the version $(1), as the real ones do. A library's calls to itself pass no hook.
 # It is renamed into place because a running program may have the old one mapped.
 define sim_link
-echo '$(1) { global: cu[A-Z]*; cuda*; __cuda*; cublas*; cupti*; nvrtc*; local: *; };' >$(SIM)/$(@F).map
+echo '$(1) { global: cu[A-Z]*; cuda*; __cuda*; cublas*; cupti*; nccl*; nvrtc*; local: *; };' >$(SIM)/$(@F).map
 $(CC) $(LDFLAGS) -shared $^ $(2) -ldl -pthread -Wl,-Bsymbolic,-z,defs,-z,nodelete,-rpath,'$$ORIGIN' \
     -Wl,-soname,$(@F),--version-script=$(SIM)/$(@F).map -o $@.new
 @mv $@.new $@
@@ -93,6 +94,15 @@ $(SIM_LIB)/libcuda.so.1: $(call sim_objects,$(SIM_NATIVE),driver) \
 # It lies apart from the rest, since PyTorch needs all of the real one to load.
 $(SIM)/libcupti.so: $(call sim_objects,$(SIM_NATIVE),cupti) $(SIM)/$(SIM_NATIVE)/common/link.o
 	$(call sim_link,,)
+
+NCCL_STUBS := $(BUILD)/obj/tests/sim/nccl/stubs.o
+$(NCCL_STUBS): tests/sim/common/stubs.c tests/sim/nccl/symbols.def
+	@mkdir -p $(@D)
+	$(CC) $(C_FLAGS) -DSTUB_LIST='"tests/sim/nccl/symbols.def"' -DSTUB_STATUS=5 -c $< -o $@
+
+$(SIM_LIB)/libnccl.so.2: $(call sim_objects,$(SIM_NATIVE),nccl) $(NCCL_STUBS) \
+                         $(addprefix $(SIM)/$(SIM_NATIVE)/,blas/number.o common/link.o)
+	$(call sim_link,,-lm)
 
 .PHONY: sim sim-native sim-programs
 sim: $(SIM)/ready-12 $(SIM)/ready-13 ## build the simulated GPU
