@@ -149,7 +149,7 @@ nt_intent nt_origin_intent(const nt_origin *origin)
         return outside_intent(origin);
     if (nt_origin_is_unseen(origin))
         return unchecked_intent(origin);
-    if (origin->op->site->source == NT_ATEN)
+    if (origin->op->site->source == NT_ATEN || origin->op->site->source == NT_NCCL)
         return aten_intent(origin);
     return origin->op->site->source == NT_CUBLAS ? NT_UNWANTED : kernel_intent(origin);
 }

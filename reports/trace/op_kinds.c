@@ -1,6 +1,7 @@
 /* The table of ATen ops by kind. */
 #include "reports/trace/op_kinds.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 
 #include "reports/base/containers.h"
@@ -65,8 +66,24 @@ static const struct {
 static const char *const collective_spaces[] = {"c10d::*", "_c10d_functional*::*",
                                                 "c10d_functional::*"};
 
+static const char *const nccl_calls[] = {
+    "ncclAll*",    "ncclReduce*",  "ncclBroadcast*", "ncclBcast",
+    "ncclGather*", "ncclScatter*", "ncclSend",       "ncclRecv",
+};
+
+/* As c10d would spell it: "allreduce", "send", "recv". */
+static char *stem_of_nccl_call(const char *name)
+{
+    char *stem = xstrdup(name + strlen("nccl"));
+    for (char *letter = stem; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return stem;
+}
+
 char *nt_op_stem(const char *name)
 {
+    if (NT_MATCHES(name, nccl_calls))
+        return stem_of_nccl_call(name);
     const char *colon = strrchr(name, ':');
     const char *stem = colon ? colon + 1 : name;
     if (nt_starts_with(stem, "_foreach_"))
@@ -89,7 +106,7 @@ static bool is_listed(const char *stem, const char *globs)
 
 nt_op_kind nt_op_kind_of(const char *name)
 {
-    if (NT_MATCHES(name, collective_spaces))
+    if (NT_MATCHES(name, collective_spaces) || NT_MATCHES(name, nccl_calls))
         return NT_OP_COLLECTIVE;
     if (!nt_starts_with(name, "aten::"))
         return NT_OP_OPAQUE;

@@ -19,6 +19,7 @@ typedef enum {
     NT_GRAPH,
     NT_API,
     NT_ATEN,
+    NT_NCCL,
 } nt_source;
 
 typedef struct {

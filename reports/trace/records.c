@@ -12,7 +12,7 @@ typedef struct {
 
 static const char *const source_names[] = {
     [NT_CUBLAS] = "cublas", [NT_LAUNCH] = "launch", [NT_COPY] = "copy", [NT_MEMSET] = "memset",
-    [NT_GRAPH] = "graph",   [NT_API] = "api",       [NT_ATEN] = "aten",
+    [NT_GRAPH] = "graph",   [NT_API] = "api",       [NT_ATEN] = "aten", [NT_NCCL] = "nccl",
 };
 
 static bool take_process(const reader *in, const cJSON *record)
@@ -101,7 +101,8 @@ static bool take_site(const reader *in, const cJSON *record)
     site->source = NT_CHOICE_FIELD(record, "source", source_names);
     site->name = nt_demangle(name ? name : "(unnamed)");
     site->stem = nt_op_stem(site->name);
-    site->kind = site->source == NT_ATEN ? nt_op_kind_of(site->name) : NT_OP_OPAQUE;
+    bool is_named_by_kind = site->source == NT_ATEN || site->source == NT_NCCL;
+    site->kind = is_named_by_kind ? nt_op_kind_of(site->name) : NT_OP_OPAQUE;
     site->module = nt_copy_field(record, "module");
     site->in_module = cJSON_IsString(nt_field(record, "module"));
     site->node = nt_copy_field(record, "node");

@@ -29,7 +29,8 @@ static void look_up(void *library, const char *name)
 void plugin_main(void)
 {
     static const char *const names[] = {
-        "puts", "no_such_symbol", "cuLaunchKernel", "cuGetProcAddress_v2", "cublasGemmEx",
+        "puts",         "no_such_symbol", "cuLaunchKernel", "cuGetProcAddress_v2",
+        "cublasGemmEx", "ncclSend",
     };
 
     print_owner("default", dlsym(RTLD_DEFAULT, "whose"));

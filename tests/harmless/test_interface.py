@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 GLIBC = r"lib(c|m|dl|pthread|rt)\.so\.\d|ld-linux.*"
-CUDA_FUNCTION = r"cu[A-Z]\w+|cublas[A-Z]\w+|cuptiSubscribe\w*"
+CUDA_FUNCTION = r"cu[A-Z]\w+|cublas[A-Z]\w+|cuptiSubscribe\w*|nccl[A-Z]\w+"
 OTHER_EXPORTS = {
     "nantrace_api_v1",
     "nantrace_bridge",

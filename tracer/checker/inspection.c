@@ -161,6 +161,15 @@ void nt_inspection_before(nt_inspection *inspection)
     nt_scan_operands(inspection, NT_READ);
 }
 
+void nt_inspection_set_aside(nt_inspection *inspection)
+{
+    nt_lock();
+    if (inspection->scratch)
+        nt_scratch_return(inspection->scratch);
+    inspection->scratch = NULL;
+    nt_unlock();
+}
+
 static bool gave_birth_on_host(const nt_op *op)
 {
     nt_kinds read = 0;

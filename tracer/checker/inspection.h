@@ -45,6 +45,9 @@ void nt_inspection_leave_context(const nt_inspection *inspection);
 /* Scans the inputs. */
 void nt_inspection_before(nt_inspection *inspection);
 
+/* For an op with no inferred operand: lets other ops use its scratch while it stays open. */
+void nt_inspection_set_aside(nt_inspection *inspection);
+
 /* Scans the outputs and hands the op to the recorder. Does nothing unless open. */
 void nt_inspection_close(nt_inspection *inspection, bool succeeded);
 

@@ -15,6 +15,7 @@ typedef enum {
     NT_SOURCE_GRAPH,
     NT_SOURCE_API,
     NT_SOURCE_ATEN,
+    NT_SOURCE_NCCL,
 } nt_source;
 
 typedef enum {

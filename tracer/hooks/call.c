@@ -31,6 +31,7 @@ void nt_call_proceed(const nt_call *call)
 void nt_call_returned(nt_call *call, int status)
 {
     call->saved_errno = errno;
+    call->status = status;
     if (call->hook->library == NT_DRIVER && nt_driver_is_fatal(status) && nt_tracer_is_running()) {
         nt_devices_fail();
         nt_tracer_stop("%s returned CUDA error %d, after which the GPU does no more work",
@@ -66,13 +67,19 @@ CUstream nt_call_stream(const nt_call *call, CUstream handle)
     return call->hook->per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
 }
 
+bool nt_call_stands_alone(const nt_call *call, const char *name)
+{
+    if (!call->outermost)
+        return false;
+    nt_cupti_start();
+    if (owner)
+        nt_op_add_inner(owner, name);
+    return !owner;
+}
+
 nt_op *nt_call_inspect(nt_call *call, nt_source source, const char *name, CUstream handle)
 {
-    if (call->outermost)
-        nt_cupti_start();
-    if (call->outermost && owner)
-        nt_op_add_inner(owner, name);
-    else if (call->outermost)
+    if (nt_call_stands_alone(call, name))
         nt_inspection_open(&call->inspection, source, name, call->caller,
                            nt_call_stream(call, handle));
     return call->inspection.op;

@@ -15,6 +15,7 @@ typedef struct nt_call {
     bool outermost;
 
     int saved_errno;
+    int status; /* of the real call, once that has returned */
     nt_inspection inspection;
 
     /* A source may set this, to be called last however the real call went, and keep these for it.
@@ -44,6 +45,9 @@ bool nt_call_is_open(void);
 /* Lists this thread's calls under `op`, which may be NULL, instead of checking them. Returns the op
  * that they were listed under until now. */
 nt_op *nt_calls_belong_to(nt_op *op);
+
+/* Whether the call is an op of its own. If it belongs to another op, it is listed there. */
+bool nt_call_stands_alone(const nt_call *call, const char *name);
 
 /* The stream that a handle means in this call, never 0. */
 CUstream nt_call_stream(const nt_call *call, CUstream handle);

@@ -20,6 +20,7 @@
 #include "tracer/sources/graph.h"
 #include "tracer/sources/launch.h"
 #include "tracer/sources/memory.h"
+#include "tracer/sources/nccl.h"
 #include "tracer/sources/sync.h"
 #include "tracer/sources/tensor_map.h"
 
@@ -29,12 +30,14 @@
 #define NT_CUBLAS_STATUS    cublasStatus_t
 #define NT_CUBLAS_LT_STATUS cublasStatus_t
 #define NT_CUPTI_STATUS     int
+#define NT_NCCL_STATUS      nt_nccl_code
 
 /* For a caller that found our export although the library is not there. */
 #define NT_DRIVER_ABSENT    CUDA_ERROR_NOT_INITIALIZED
 #define NT_CUBLAS_ABSENT    CUBLAS_STATUS_NOT_INITIALIZED
 #define NT_CUBLAS_LT_ABSENT CUBLAS_STATUS_NOT_INITIALIZED
 #define NT_CUPTI_ABSENT     NT_CUPTI_UNKNOWN_ERROR
+#define NT_NCCL_ABSENT      NT_NCCL_SYSTEM_ERROR
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 
@@ -87,6 +90,7 @@
 #include "tracer/hooks/blas.def"
 #include "tracer/hooks/cupti.def"
 #include "tracer/hooks/driver.def"
+#include "tracer/hooks/nccl.def"
 
 #undef HOOK
 #define HOOK(library, symbol, ...) &symbol##_hook,
@@ -97,5 +101,6 @@ const nt_hook *const nt_hooks[] = {
 #include "tracer/hooks/blas.def"
 #include "tracer/hooks/cupti.def"
 #include "tracer/hooks/driver.def"
+#include "tracer/hooks/nccl.def"
     NULL,
 };

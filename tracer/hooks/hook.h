@@ -1,5 +1,5 @@
 /* The table of hooks. A program reaches one by its exported symbol, by dlsym, or by
- * cuGetProcAddress. To add a hook, add a row to driver.def or blas.def. */
+ * cuGetProcAddress. To add a hook, add a row to one of the .def files. */
 #ifndef NT_HOOK_H
 #define NT_HOOK_H
 
@@ -11,6 +11,7 @@ typedef enum {
     NT_CUBLAS,
     NT_CUBLAS_LT,
     NT_CUPTI,
+    NT_NCCL,
 } nt_library;
 
 /* A lookup gets a wrapper that is bound to the very function it found, since a process may hold

@@ -26,7 +26,7 @@ static void *wrap(const nt_hook *hook, void *real)
 
 static const nt_hook *hook_for_symbol(const char *symbol)
 {
-    if (!symbol || strncmp(symbol, "cu", 2) != 0)
+    if (!symbol || (strncmp(symbol, "cu", 2) != 0 && strncmp(symbol, "nccl", 4) != 0))
         return NULL;
     for (const nt_hook *const *hook = nt_hooks; *hook; hook++) {
         if (strcmp((*hook)->symbol, symbol) == 0)

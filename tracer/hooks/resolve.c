@@ -15,6 +15,7 @@ static const struct {
     [NT_CUBLAS] = {"libcublas.so", {"libcublas.so.13", "libcublas.so.12"}},
     [NT_CUBLAS_LT] = {"libcublasLt.so", {"libcublasLt.so.13", "libcublasLt.so.12"}},
     [NT_CUPTI] = {"libcupti", {"libcupti.so.13", "libcupti.so.12"}},
+    [NT_NCCL] = {"libnccl.so", {"libnccl.so.2"}},
 };
 
 /* Misses are not kept, since libraries arrive late. */

@@ -24,7 +24,7 @@ static const uint64_t size_limits[] = {
 static const char *const source_names[] = {
     [NT_SOURCE_CUBLAS] = "cublas", [NT_SOURCE_LAUNCH] = "launch", [NT_SOURCE_COPY] = "copy",
     [NT_SOURCE_MEMSET] = "memset", [NT_SOURCE_GRAPH] = "graph",   [NT_SOURCE_API] = "api",
-    [NT_SOURCE_ATEN] = "aten",
+    [NT_SOURCE_ATEN] = "aten",     [NT_SOURCE_NCCL] = "nccl",
 };
 
 static bool leave_mark(nt_file *file)

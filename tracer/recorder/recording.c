@@ -22,7 +22,7 @@ static void record_op(nt_recording *recording, nt_op *op)
 {
     recording->provenance.incomplete |= op->lost || nt_queue_dropped();
     nt_steps_enter(&recording->steps, op);
-    nt_job_number_collective(&recording->job, op);
+    nt_job_take_op(&recording->job, &recording->file, op);
     nt_provenance_explain(&recording->provenance, op);
     nt_coverage_add(&recording->coverage, op);
     nt_tallies_add(&recording->tallies, &recording->file, op);

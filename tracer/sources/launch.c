@@ -8,6 +8,7 @@
 #include "tracer/core/names.h"
 #include "tracer/core/regions.h"
 #include "tracer/sources/code.h"
+#include "tracer/sources/nccl.h"
 #include "tracer/sources/tensor_map.h"
 
 /* A launch's arguments come with a pointer to each, or packed in one buffer. */
@@ -211,6 +212,8 @@ void nt_launch(nt_call *call, CUfunction handle, CUstream stream, void **params,
     if (!call->outermost || !nt_tracer_admits_op() || !nt_driver_load())
         return;
     const nt_kernel *kernel = nt_kernel_of(handle);
+    if (nt_nccl_claim_launch(call, kernel->name, stream))
+        return;
     nt_op *op = nt_call_inspect(call, NT_SOURCE_LAUNCH, kernel->name, stream);
     if (!op)
         return;
