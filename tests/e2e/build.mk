@@ -58,6 +58,18 @@ $(E2E)/static-%: tests/e2e/programs/start_up.cu | $(SIM)/%/toolkit-found
 $(E2E)/shared-%: tests/e2e/programs/start_up.cu | $(SIM)/%/toolkit-found
 	$(call e2e_compile,$(call e2e_nvcc_of,$*))
 
+# Stubs stand in for NCCL at link time, so that the program runs with either library.
+TEST_PROGRAMS += $(E2E)/collectives
+NCCL_FOR_LINKING := $(E2E)/link/libnccl.so.2
+$(NCCL_FOR_LINKING): $(BUILD)/obj/tests/sim/nccl/stubs.o
+	@mkdir -p $(@D)
+	$(CC) -shared $< -Wl,-soname,$(@F) -o $@
+
+$(E2E)/collectives: E2E_EXTRA := -Xlinker $(NCCL_FOR_LINKING)
+$(E2E)/collectives: tests/e2e/programs/collectives.cu $(E2E_HEADERS) tests/sim/nccl/nccl.h \
+                    $(NCCL_FOR_LINKING)
+	$(call e2e_compile,$(E2E_NVCC))
+
 $(MOCK_DRIVER): $(call objects,tests/e2e/programs/mock_driver.c)
 	@mkdir -p $(@D)
 	$(CC) -shared $< -Wl,-soname,$(@F),-Bsymbolic -ldl -o $@
