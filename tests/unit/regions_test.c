@@ -61,6 +61,15 @@ static void a_loop_over_a_batch_makes_no_boundary_until_a_kernel_does(void **sta
     assert_region(2000, 3000, NT_FP16);
 }
 
+static void a_loop_makes_no_boundary_in_what_a_kernel_was_given(void **state)
+{
+    (void)state;
+    nt_region_learn_start(&buffer, 2000, NT_FP16);
+    nt_region_learn_extent(&buffer, (nt_span){2000, 3000}, NT_FP16, ONE_CALL);
+    nt_region_learn_extent(&buffer, (nt_span){3000, 4000}, NT_FP16, ONE_CALL);
+    assert_region(2000, END, NT_FP16);
+}
+
 static void recycled_memory_takes_its_new_format(void **state)
 {
     (void)state;
@@ -129,6 +138,7 @@ int main(void)
         TEST(a_tensor_ends_where_the_next_begins),
         TEST(a_slice_is_not_the_start_of_another_tensor),
         TEST(a_loop_over_a_batch_makes_no_boundary_until_a_kernel_does),
+        TEST(a_loop_makes_no_boundary_in_what_a_kernel_was_given),
         TEST(recycled_memory_takes_its_new_format),
         TEST(a_doubt_lasts_until_the_format_is_stated_again),
         TEST(a_declaration_overrides_what_is_learnt_until_it_is_withdrawn),

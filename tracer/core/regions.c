@@ -74,6 +74,9 @@ void nt_region_learn_extent(nt_buffer *buffer, nt_span span, nt_format format, u
             return;
         span.begin = around->span.begin;
         tensor = *(learnt_tensor *)around->value;
+        /* A kernel gave only its start, and this call may be about to walk along it. */
+        if (!tensor.user)
+            tensor.user = user;
     } else if (is_surely(previous, format)) {
         tensor.continues = ((learnt_tensor *)previous->value)->user == user;
     }
