@@ -19,7 +19,11 @@ FORMS = [
     "packed_arguments",
     "refused_launch",
 ]
-BUILDS = ["launches", "launches-per-thread", pytest.param("launches-12", marks=pytest.mark.simulator)]
+BUILDS = [
+    "launches",
+    "launches-per-thread",
+    pytest.param("launches-12", marks=pytest.mark.simulator),
+]
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -15,7 +15,9 @@ Row = namedtuple("Row", "name version per_thread symbol")
 
 def output_of(command, **variables):
     environment = os.environ | {name: str(value) for name, value in variables.items()}
-    return subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
+    return subprocess.run(
+        command, env=environment, capture_output=True, text=True, check=True
+    ).stdout
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ import pytest
 
 CELLS = {
     "before": "import torch\nweight = torch.full((4,), 3.0).half().requires_grad_()",
-    "define": "def train(gain):\n    scaled = weight * gain\n    (scaled * scaled).sum().backward()",
+    "define": "def train(gain):\n    out = weight * gain\n    (out * out).sum().backward()",
     "fault": "import nantrace\nwith nantrace.trace() as faulty:\n    train(100)",
     "between": "train(100)",
     "healthy": "weight.grad = None\nwith nantrace.trace():\n    train(1)",
@@ -39,7 +39,7 @@ def test_in_a_jupyter_kernel(python, module_path, nantrace):
 
     for cell in ("fault", "again"):
         assert "FAULT at step 0, forward: aten::mul overflowed fp16" in shown[cell]
-        assert "In[2]:3   (scaled * scaled).sum().backward()" in shown[cell]
+        assert "In[2]:3   (out * out).sum().backward()" in shown[cell]
         assert "kernels launched outside PyTorch's ops" in shown[cell]
     assert shown["between"] == ""
     assert "nantrace: clean" in shown["healthy"]

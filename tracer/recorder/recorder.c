@@ -159,7 +159,8 @@ bool nt_recorder_start(void)
     nt_watch_start(&self->settings);
     nt_dump_start();
     nt_dump_set_rank(nt_job_launcher_rank());
-    flushes_done = flushes_asked = fatal_signal = 0;
+    flushes_done = flushes_asked = 0;
+    fatal_signal = 0;
     file_path = self->recording.file.path;
     nt_queue_open();
     if (start_thread(self))

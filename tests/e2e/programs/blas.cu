@@ -86,11 +86,11 @@ static void call_every_product(cublasHandle_t handle, bool shown)
          IN_FP32);
 }
 
-#define X       p.x.data, p.x.ld
-#define OUT     p.out.data, p.out.ld
-#define X_EX    p.x.data, FP16, p.x.ld
-#define OUT_EX  p.out.data, FP16, p.out.ld
-#define GEMV    PLAIN, ROWS, ROWS, &p.alpha, p.a.data, p.a.ld, X, &p.beta, OUT
+#define X      p.x.data, p.x.ld
+#define OUT    p.out.data, p.out.ld
+#define X_EX   p.x.data, FP16, p.x.ld
+#define OUT_EX p.out.data, FP16, p.out.ld
+#define GEMV   PLAIN, ROWS, ROWS, &p.alpha, p.a.data, p.a.ld, X, &p.beta, OUT
 
 static void call_every_vector_function(cublasHandle_t handle, bool shown)
 {
@@ -247,7 +247,8 @@ SCENARIO(zero_sizes)
     cublasHandle_t handle = new_handle();
     auto nan = Matrix<float>::of_nan({ROWS, ROWS}), c = Matrix<float>::of_nan({ROWS, COLUMNS});
     float *p = nan.data, result = 1;
-    MUST(cublasSgemm(handle, PLAIN, PLAIN, 0, COLUMNS, DEPTH, &one, p, ROWS, p, ROWS, &one, p, ROWS));
+    MUST(cublasSgemm(handle, PLAIN, PLAIN, 0, COLUMNS, DEPTH, &one, p, ROWS, p, ROWS, &one, p,
+                     ROWS));
     MUST(cublasSgemm(handle, PLAIN, PLAIN, ROWS, COLUMNS, 0, &one, p, ROWS, p, ROWS, &zero, c.data,
                      c.ld));
     MUST(cublasSgemmBatched(handle, SIZES, &one, nullptr, ROWS, nullptr, DEPTH, &one, nullptr, ROWS,

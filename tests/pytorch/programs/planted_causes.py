@@ -138,6 +138,7 @@ def overflow_in_one_row_of_heads(_device):
     queries = torch.ones(4, 3, 5, 8, dtype=torch.float16)
     queries[2] = 200
     model = nn.Linear(5, 1).half()
+
     def loss_of(step):
         logits = (queries * step) @ queries.mT
         return model((logits / 8).softmax(-1)).float().sum()
