@@ -15,7 +15,7 @@ def diff(traced, nantrace):
         found = json.loads(nantrace("diff", *folders, *options, "--format", "json").stdout)
         assert text.returncode == (0 if found["alike"] else 1), text.stderr
         print(text.stdout)
-        return found, text.stdout
+        return found, " ".join(text.stdout.split())  # where lines wrap depends on the paths
 
     return compare
 

@@ -21,6 +21,8 @@ def run(scenario, arguments, device, folder, variables):
     with open("output", "w") as output:
         os.dup2(output.fileno(), 1)
         os.dup2(output.fileno(), 2)
+    # After a fork PyTorch makes its thread pool anew, and aborts if two threads do so at once.
+    torch.set_num_threads(1)
     torch.manual_seed(0)
     module, function = scenario.split(".")
     result = getattr(importlib.import_module(module), function)(device, *arguments)
