@@ -4,14 +4,15 @@
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+
+bench_method bench_timing = {.clock = CLOCK_MONOTONIC};
 
 static double seconds_of(bench_work work)
 {
     struct timespec start, end;
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    clock_gettime(bench_timing.clock, &start);
     work.run(work.context);
-    clock_gettime(CLOCK_MONOTONIC, &end);
+    clock_gettime(bench_timing.clock, &end);
     return (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) / 1e9;
 }
 
@@ -34,6 +35,8 @@ bench_result bench_compare(bench_work baseline, bench_work subject, unsigned rou
     seconds_of(baseline);
     seconds_of(subject);
     for (unsigned round = 0; round < rounds; round++) {
+        if (bench_timing.before_round)
+            bench_timing.before_round();
         baselines[round] = seconds_of(baseline);
         subjects[round] = seconds_of(subject);
         speeds[round] = baselines[round] / subjects[round];

@@ -2,6 +2,8 @@
 #ifndef BENCH_COMPARE_H
 #define BENCH_COMPARE_H
 
+#include <time.h>
+
 typedef struct {
     void (*run)(void *context);
     void *context;
@@ -15,6 +17,13 @@ typedef struct {
     bench_spread speed; /* the baseline's time over the subject's, round by round */
     bench_spread baseline_seconds, subject_seconds;
 } bench_result;
+
+typedef struct {
+    clockid_t clock;
+    void (*before_round)(void); /* not timed; may be NULL */
+} bench_method;
+
+extern bench_method bench_timing; /* the wall clock, unless a benchmark changes it */
 
 #define BENCH_MAX_ROUNDS 101
 

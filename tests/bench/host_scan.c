@@ -96,6 +96,7 @@ int main(void)
         return EXIT_FAILURE;
     }
 
+    bench_timing.clock = CLOCK_THREAD_CPUTIME_ID;
     printf("Host scan of %zu MB against a plain read: median speed (10th to 90th percentile)\n",
            BYTES >> 20);
     for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {

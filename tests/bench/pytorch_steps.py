@@ -1,0 +1,125 @@
+"""What tracing adds to a PyTorch step, beside PyTorch's and transformers' own checkers.
+
+An untraced process and one for each mode take turns at a workload. The wall clock is what a user
+sees on an idle machine. The CPU time of the program's thread is disturbed less by other work, and
+that of the process adds the recorder's thread.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from measuring import checked_ops, ratios
+
+WORKER = Path(__file__).with_name("pytorch_worker.py")
+PEERS = ("detect_anomaly", "DebugUnderflowOverflow")
+CLOCKS = {"cpu": ("wall", "thread", "process"), "cuda": ("wall",)}
+
+# By chance malloc gives one process's freed tensors back to the system at every step, and not
+# another's. The page faults cost more than the tracing does, so it is told to keep them.
+STEADY_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(1 << 34), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    title: str
+    rounds: int
+    repeats: int  # in one turn
+    modes: tuple = ("full", "watch")
+    peers: tuple = PEERS
+    warm_up_rounds: int = 2
+
+
+GPT2 = Workload("gpt2", "GPT-2 small, bf16, 8 x 1,024", 9, 3, peers=PEERS[:1])
+WORKLOADS = {
+    "cpu": [
+        Workload("adds", "5,000 adds of 8 elements", 31, 1, modes=("full",), peers=()),
+        Workload("small", "small GPT step", 31, 4),
+        Workload("large", "large GPT step", 15, 1),
+    ],
+    "cuda": [GPT2],
+}
+REHEARSAL = replace(GPT2, name="tiny", title="tiny GPT", rounds=1, repeats=1, warm_up_rounds=1)
+
+
+def start(command):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    return subprocess.Popen(command, text=True, env=os.environ | STEADY_HEAP, **pipes)
+
+
+def take_turn(worker, checker, repeats):
+    print(checker, repeats, file=worker.stdin, flush=True)
+    answer = worker.stdout.readline()
+    if not answer:
+        sys.exit(f"the worker for {checker} ended early")
+    return json.loads(answer)
+
+
+def measure(workload, options, folder):
+    """The times of each checker in each round."""
+    command = [sys.executable, WORKER, workload.name, options.device]
+    with contextlib.ExitStack() as stack:
+        plain = stack.enter_context(start(command))
+        workers = {"untraced": plain}
+        for mode in workload.modes:
+            tracer = [options.nantrace, "run", "--mode", mode, "-o", folder / mode, "--"]
+            workers[mode] = stack.enter_context(start(tracer + command))
+        workers |= dict.fromkeys(workload.peers, plain)
+
+        times = {checker: [] for checker in workers}
+        for _ in range(workload.warm_up_rounds + workload.rounds):
+            for checker, worker in workers.items():
+                times[checker].append(take_turn(worker, checker, workload.repeats))
+    return {checker: turns[workload.warm_up_rounds :] for checker, turns in times.items()}
+
+
+def show(title, times, ops, clocks):
+    def column(checker, clock):
+        return [turn[clock] for turn in times[checker]]
+
+    least_noisy = "thread" if "thread" in clocks else "wall"
+    untraced = statistics.median(column("untraced", least_noisy))
+    print(f"  {title}: {ops:,.0f} ops checked, {untraced * 1e3:.1f} ms untraced")
+    for checker in list(times)[1:]:
+        cells = [
+            f"{clock} {ratios(column(checker, clock), column('untraced', clock))}"
+            for clock in clocks
+        ]
+        pairs = zip(column(checker, least_noisy), column("untraced", least_noisy), strict=True)
+        added = statistics.median(checked - plain for checked, plain in pairs) / ops
+        print(f"    {checker:23}", *cells, f"{added * 1e6:.1f} us an op", sep="  ", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("nantrace")
+    parser.add_argument("only", nargs="*", help="the names of some workloads")
+    parser.add_argument("--device", choices=WORKLOADS, default="cpu")
+    parser.add_argument("--rehearse", action="store_true", help="run small, and print no figure")
+    options = parser.parse_args()
+
+    print(f"PyTorch on {options.device}, against no checker: median (10th to 90th percentile)")
+    for workload in [REHEARSAL] if options.rehearse else WORKLOADS[options.device]:
+        if options.only and workload.name not in options.only:
+            continue
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            times = measure(workload, options, folder)
+            ops = [checked_ops(options.nantrace, folder / mode, mode) for mode in workload.modes]
+        runs = (workload.warm_up_rounds + workload.rounds) * workload.repeats
+        if options.rehearse:
+            print(f"  {workload.title}: rehearsed, not measured")
+        else:
+            show(workload.title, times, ops[0] / runs, CLOCKS[options.device])
+
+
+if __name__ == "__main__":
+    main()
