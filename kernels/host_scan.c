@@ -76,6 +76,12 @@ __attribute__((target("avx2"))) static void add_adjacent_avx2(tally *sums, const
 {
     add_line(sums, (line){whole->bytes, whole->count, 1, whole->offset});
 }
+
+__attribute__((target("avx512bw,avx512vl"))) static void add_adjacent_avx512(tally *sums,
+                                                                             const line *whole)
+{
+    add_line(sums, (line){whole->bytes, whole->count, 1, whole->offset});
+}
 #endif
 
 /* Scans `first`, and a line like it at each other index of the view's `rank` outermost dimensions.
@@ -130,18 +136,31 @@ static void scan_view(const nt_view *view, nt_stats *stats, line_scan *add_adjac
         stats->first_bad = sums.first_bad;
 }
 
-void nt_host_scan_portable(const nt_view *view, nt_stats *stats)
+nt_vectors nt_host_vectors(void)
 {
-    scan_view(view, stats, add_adjacent_portable);
+#ifdef __x86_64__
+    /* VBMI2 marks the processors that do not slow their clocks for 512-bit vectors. */
+    if (__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vl"))
+        return NT_VECTORS_AVX512;
+    if (__builtin_cpu_supports("avx2"))
+        return NT_VECTORS_AVX2;
+#endif
+    return NT_VECTORS_PORTABLE;
+}
+
+void nt_host_scan_with(nt_vectors vectors, const nt_view *view, nt_stats *stats)
+{
+    static line_scan *const scans[] = {
+        [NT_VECTORS_PORTABLE] = add_adjacent_portable,
+#ifdef __x86_64__
+        [NT_VECTORS_AVX2] = add_adjacent_avx2,
+        [NT_VECTORS_AVX512] = add_adjacent_avx512,
+#endif
+    };
+    scan_view(view, stats, scans[vectors]);
 }
 
 void nt_host_scan(const nt_view *view, nt_stats *stats)
 {
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2")) {
-        scan_view(view, stats, add_adjacent_avx2);
-        return;
-    }
-#endif
-    nt_host_scan_portable(view, stats);
+    nt_host_scan_with(nt_host_vectors(), view, stats);
 }

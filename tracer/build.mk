@@ -7,6 +7,11 @@ SHIM           := $(BUILD)/lib/libnantrace.so
 $(TRACER_OBJECTS): PART_FLAGS += $(CUDA_INC) -fvisibility=hidden
 $(call sanitized_objects,$(TRACER_SOURCES)): PART_FLAGS += $(CUDA_INC)
 
+# On x86 gcc clears and copies a struct with `rep`, which is slow to start. Each op has dozens.
+NO_REP := -mstringop-strategy=libcall
+NO_REP := $(shell $(CC) $(NO_REP) -E -x c /dev/null >/dev/null 2>&1 && echo $(NO_REP))
+$(TRACER_OBJECTS) $(call objects,kernels/view.c kernels/check.c): PART_FLAGS += $(NO_REP)
+
 $(BUILD)/obj/tracer/hooks/dlsym.o: tracer/hooks/dlsym.S
 	@mkdir -p $(@D)
 	$(CC) -c $< -o $@
@@ -24,8 +29,10 @@ $(BUILD)/include/nantrace.h: tracer/include/nantrace.h
 
 all: $(SHIM) $(BUILD)/include/nantrace.h
 
-UNIT_TESTS += containers kernel_names regions order loop ptx_types
-containers_SOURCES   := $(addprefix tracer/base/,array.c map.c ranges.c)
+UNIT_TESTS += containers pool kernel_names regions order loop ptx_types
+containers_SOURCES   := $(addprefix tracer/base/,array.c map.c pool.c ranges.c)
+pool_SOURCES         := tracer/base/pool.c
+pool_LIBS            := -pthread
 kernel_names_SOURCES := tracer/base/demangle.c tracer/sources/signature.c \
                         tracer/recorder/step_glob.c $(FORMAT_SOURCES)
 kernel_names_LIBS    := -liberty

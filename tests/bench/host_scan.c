@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "kernels/host_scan.h"
 #include "tests/bench/compare.h"
@@ -11,6 +12,16 @@
 #define PIECE_BYTES ((size_t)1 << 20)
 #define ROUNDS      41
 #define TINY_SCANS  10000
+
+static void scan_portably(const nt_view *view, nt_stats *stats)
+{
+    nt_host_scan_with(NT_VECTORS_PORTABLE, view, stats);
+}
+
+static void scan_without_avx512(const nt_view *view, nt_stats *stats)
+{
+    nt_host_scan_with(MIN(nt_host_vectors(), NT_VECTORS_AVX2), view, stats);
+}
 
 typedef struct {
     const char *label;
@@ -27,15 +38,17 @@ static const scan_case cases[] = {
     {"fp8e4m3", NT_FP8_E4M3, HALF_TINY, nt_host_scan},
     {"fp16, half of it -Inf", NT_FP16, HALF_MASKED, nt_host_scan},
     {"fp32, half of it -Inf", NT_FP32, HALF_MASKED, nt_host_scan},
-    {"fp16, portable path", NT_FP16, HALF_TINY, nt_host_scan_portable},
-    {"fp32, portable path", NT_FP32, HALF_TINY, nt_host_scan_portable},
+    {"fp16, without AVX-512", NT_FP16, HALF_TINY, scan_without_avx512},
+    {"fp32, without AVX-512", NT_FP32, HALF_TINY, scan_without_avx512},
+    {"fp16, portable path", NT_FP16, HALF_TINY, scan_portably},
+    {"fp32, portable path", NT_FP32, HALF_TINY, scan_portably},
 };
 
 static uint64_t *memory;
 static volatile uint64_t checksum;
 
 #ifdef __x86_64__
-__attribute__((target_clones("avx2", "default")))
+__attribute__((target_clones("avx512f", "avx2", "default")))
 #endif
 static void
 plain_read(void *context)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 
 PARSING_FLAGS = ("-std=", "-D", "-U", "-I", "-m", "-f", "-O", "-pthread")
+GCC_ONLY_FLAGS = ("-mstringop-strategy",)
 FLAGS_WITH_A_PATH = ("-isystem", "-include")
 # Fortified headers rename the very calls that the analyzer knows.
 COMPILE = ("-U_FORTIFY_SOURCE", "-c")
@@ -17,7 +18,7 @@ def parsing_flags(words: list[str]) -> Iterator[str]:
     for index, word in enumerate(words):
         if word in FLAGS_WITH_A_PATH:
             yield from words[index : index + 2]
-        elif word.startswith(PARSING_FLAGS):
+        elif word.startswith(PARSING_FLAGS) and not word.startswith(GCC_ONLY_FLAGS):
             yield word
 
 

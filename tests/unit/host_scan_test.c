@@ -1,4 +1,4 @@
-/* Both host scans give the reference's bits. ASan sees any read past either end of a view. */
+/* Each host scan gives the reference's bits. ASan sees any read past either end of a view. */
 #include <fenv.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,8 +14,10 @@ static void assert_scans_agree(nt_view view, const uint8_t *bytes)
     nt_stats expected = reference_scan(&view, bytes), found;
     nt_host_scan(&view, &found);
     assert_same_stats(&view, &found, &expected);
-    nt_host_scan_portable(&view, &found);
-    assert_same_stats(&view, &found, &expected);
+    for (nt_vectors narrower = 0; narrower < nt_host_vectors(); narrower++) {
+        nt_host_scan_with(narrower, &view, &found);
+        assert_same_stats(&view, &found, &expected);
+    }
 }
 
 /* Long enough for the vector loop and the loop after it. */

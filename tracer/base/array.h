@@ -5,7 +5,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "tracer/base/pool.h"
+
 #define NT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+#define NT_FIRST_CAPACITY 3
 
 #define NT_ARRAY(type)                                                                             \
     struct {                                                                                       \
@@ -21,6 +25,14 @@
 /* False if memory ran out. */
 #define nt_array_push(array, ...)                                                                  \
     (nt_array_reserve(array) && ((array)->items[(array)->count++] = (__VA_ARGS__), true))
+
+/* For an array whose items are given to nt_pool_free(): takes its first room from the pool. */
+#define nt_array_start_pooled(array)                                                               \
+    do {                                                                                           \
+        if (!(array)->items &&                                                                     \
+            ((array)->items = nt_pool_allocate(NT_FIRST_CAPACITY * sizeof *(array)->items)))       \
+            (array)->capacity = NT_FIRST_CAPACITY;                                                 \
+    } while (0)
 
 #define nt_array_each(item, array)                                                                 \
     for (__auto_type item = (array)->items; /* NOLINT(bugprone-macro-parentheses) */               \

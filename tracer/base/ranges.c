@@ -44,6 +44,7 @@ void nt_ranges_erase(nt_ranges *ranges, nt_span span, void (*release)(void *))
 void nt_ranges_put(nt_ranges *ranges, nt_span span, void *value, void (*release)(void *))
 {
     nt_ranges_erase(ranges, span, release);
+    nt_array_start_pooled(ranges);
     if (!nt_array_reserve(ranges)) {
         release(value);
         return;
@@ -78,6 +79,6 @@ void nt_ranges_exclude(nt_ranges *ranges, nt_span span)
 void nt_ranges_clear(nt_ranges *ranges, void (*release)(void *))
 {
     nt_ranges_erase(ranges, NT_EVERYWHERE, release);
-    free(ranges->items);
+    nt_pool_free(ranges->items);
     *ranges = (nt_ranges){0};
 }

@@ -4,6 +4,7 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/base/map.h"
+#include "tracer/base/pool.h"
 #include "tracer/core/known_scans.h"
 #include "tracer/core/lock.h"
 #include "tracer/recorder/queue.h"
@@ -95,7 +96,7 @@ static void retire(nt_buffer *buffer)
     nt_ranges_clear(&buffer->declared, free);
     nt_ranges_clear(&buffer->learnt, free);
     nt_known_scans_clear(buffer);
-    free(buffer);
+    nt_pool_free(buffer);
 }
 
 void nt_buffer_add(nt_span span, nt_memory memory, const void *context, const void *stream)
@@ -199,14 +200,14 @@ static void nest_in_allocation(nt_buffer *storage)
 nt_buffer *nt_storage_enter(uint64_t id, nt_span span, bool on_host)
 {
     nt_buffer *storage = nt_storage_find(id);
-    if (storage || !(storage = malloc(sizeof *storage)))
+    if (storage || !(storage = nt_pool_allocate(sizeof *storage)))
         return storage;
     *storage = (nt_buffer){.id = id,
                            .span = span,
                            .memory = on_host ? NT_MEMORY_HOST : NT_MEMORY_DEVICE,
                            .is_storage = true};
     if (!nt_map_put(&storages, id, storage)) {
-        free(storage);
+        nt_pool_free(storage);
         return NULL;
     }
     if (!on_host && span.begin < span.end)

@@ -1,8 +1,7 @@
 #include "tracer/core/known_scans.h"
 
-#include <stdlib.h>
-
 #include "tracer/base/map.h"
+#include "tracer/base/pool.h"
 
 #define MAX_PER_BUFFER 8192
 
@@ -27,7 +26,7 @@ static void release(void *value)
 {
     known_scan *known = value;
     nt_scan_release(known->scan);
-    free(known);
+    nt_pool_free(known);
 }
 
 nt_scan *nt_known_scan(const nt_buffer *buffer, const nt_view *view, uint64_t world)
@@ -45,7 +44,7 @@ void nt_known_scans_add(nt_buffer *buffer, const nt_view *view, uint64_t world, 
         return;
     if (buffer->scans.count >= MAX_PER_BUFFER)
         nt_known_scans_clear(buffer);
-    known_scan *known = malloc(sizeof *known);
+    known_scan *known = nt_pool_allocate(sizeof *known);
     if (!known)
         return;
     *known = (known_scan){key_of(view, world), nt_scan_retain(scan)};

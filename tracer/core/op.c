@@ -6,7 +6,7 @@
 
 nt_op *nt_op_new(const nt_site *site)
 {
-    nt_op *op = site ? calloc(1, sizeof *op) : NULL;
+    nt_op *op = site ? nt_pool_zeroed(sizeof *op) : NULL;
     if (op) {
         atomic_init(&op->references, 1);
         op->site = site;
@@ -16,7 +16,7 @@ nt_op *nt_op_new(const nt_site *site)
 
 nt_scan *nt_scan_new(void)
 {
-    nt_scan *scan = calloc(1, sizeof *scan);
+    nt_scan *scan = nt_pool_zeroed(sizeof *scan);
     if (scan)
         atomic_init(&scan->references, 1);
     return scan;
@@ -39,7 +39,7 @@ nt_scan *nt_scan_retain(nt_scan *scan)
 void nt_scan_release(nt_scan *scan)
 {
     if (scan && --scan->references == 0)
-        free(scan);
+        nt_pool_free(scan);
 }
 
 static void release_operand(nt_operand *operand)
@@ -59,10 +59,10 @@ void nt_op_release(nt_op *op)
         return;
     nt_array_each(operand, &op->operands)
         release_operand(operand);
-    free(op->operands.items);
-    free(op->scalars.items);
-    free(op->inner.items);
-    free(op);
+    nt_pool_free(op->operands.items);
+    nt_pool_free(op->scalars.items);
+    nt_pool_free(op->inner.items);
+    nt_pool_free(op);
 }
 
 void nt_op_add(nt_op *op, const nt_operand *operand)
@@ -71,22 +71,30 @@ void nt_op_add(nt_op *op, const nt_operand *operand)
         if (operand->sizes[i] <= 0)
             return;
     }
+    nt_array_start_pooled(&op->operands);
     if (!nt_array_push(&op->operands, *operand))
         nt_op_unchecked(op, "the tracer ran out of memory");
 }
 
+static void add_scalar(nt_op *op, nt_scalar scalar)
+{
+    nt_array_start_pooled(&op->scalars);
+    (void)nt_array_push(&op->scalars, scalar);
+}
+
 void nt_op_add_number(nt_op *op, const char *name, double number)
 {
-    (void)nt_array_push(&op->scalars, (nt_scalar){.name = name, .number = number});
+    add_scalar(op, (nt_scalar){.name = name, .number = number});
 }
 
 void nt_op_add_text(nt_op *op, const char *name, const char *text)
 {
-    (void)nt_array_push(&op->scalars, (nt_scalar){.name = name, .text = text});
+    add_scalar(op, (nt_scalar){.name = name, .text = text});
 }
 
 void nt_op_add_inner(nt_op *op, const char *name)
 {
+    nt_array_start_pooled(&op->inner);
     if (op->inner.count < MAX_INNER_CALLS)
         (void)nt_array_push(&op->inner, name);
 }

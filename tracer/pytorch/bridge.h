@@ -94,6 +94,10 @@ typedef struct {
 typedef struct {
     const char *(*name)(const char *text);
 
+    /* For what outlasts an op, and so should stay out of the program's heap. */
+    void *(*allocate)(size_t bytes);
+    void (*free)(void *block);
+
     /* Equal places give one site. This is slow, so keep the result. NULL if memory ran out. */
     const nt_site *(*site)(const nt_place *place);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tracer/base/heap.h"
+#include "tracer/base/pool.h"
 #include "tracer/checker/dump.h"
 #include "tracer/core/lock.h"
 #include "tracer/core/names.h"
@@ -165,6 +166,8 @@ static nt_bridge_op *bridge_begin(const nt_op_start *start)
     op->micro_batch = start->micro_batch;
     op->described = true;
     op->pairwise = start->pairwise;
+    if (start->scalar_count)
+        nt_array_start_pooled(&op->scalars);
     for (size_t i = 0; i < start->scalar_count; i++)
         (void)nt_array_push(&op->scalars, start->scalars[i]);
 
@@ -253,6 +256,8 @@ static void bridge_warn(const char *message)
 NT_EXPORT extern const nt_bridge nantrace_bridge;
 const nt_bridge nantrace_bridge = {
     .name = nt_name,
+    .allocate = nt_pool_allocate,
+    .free = nt_pool_free,
     .site = bridge_site,
     .begin = bridge_begin,
     .end = bridge_end,

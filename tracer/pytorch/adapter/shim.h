@@ -4,8 +4,10 @@
 #include <c10/util/Exception.h>
 
 #include <atomic>
+#include <map>
 #include <mutex>
 #include <string>
+#include <unordered_map>
 
 #include "tracer/pytorch/bridge.h"
 
@@ -28,6 +30,37 @@ template <class T> T &immortal()
 {
     return *new T;
 }
+
+template <class T> struct PoolAllocator {
+    using value_type = T;
+
+    PoolAllocator() = default;
+
+    template <class Other> PoolAllocator(const PoolAllocator<Other> &)
+    {
+    }
+
+    T *allocate(size_t count)
+    {
+        if (void *block = shim->allocate(count * sizeof(T)))
+            return static_cast<T *>(block);
+        throw std::bad_alloc();
+    }
+
+    void deallocate(T *block, size_t)
+    {
+        shim->free(block);
+    }
+
+    bool operator==(const PoolAllocator &) const = default;
+};
+
+template <class Key, class Value>
+using PooledMap = std::map<Key, Value, std::less<Key>, PoolAllocator<std::pair<const Key, Value>>>;
+
+template <class Key, class Value>
+using PooledHashMap = std::unordered_map<Key, Value, std::hash<Key>, std::equal_to<Key>,
+                                         PoolAllocator<std::pair<const Key, Value>>>;
 
 inline const char *intern(const std::string &text)
 {

@@ -4,8 +4,7 @@
 
 #include <c10/core/Storage.h>
 
-#include <map>
-#include <unordered_map>
+#include <algorithm>
 #include <vector>
 
 #include "tracer/pytorch/adapter/shim.h"
@@ -28,7 +27,7 @@ struct KnownStorage {
     uint64_t id = 0;
     const void *data = nullptr;
     uint64_t bytes = 0;
-    std::map<uint64_t, Region> regions{}; /* by offset; they do not overlap */
+    PooledMap<uint64_t, Region> regions{}; /* by offset; they do not overlap */
     uint64_t from_gradients_of = 0;       /* the backward pass that it was computed from */
 
     /* The first region that ends after `offset`. */
@@ -42,10 +41,16 @@ struct KnownStorage {
     }
 };
 
+inline bool is_in_use(c10::StorageImpl *storage)
+{
+    return c10::raw::intrusive_ptr::use_count(storage) > 0;
+}
+
 class Storages
 {
     static constexpr int64_t SLACK = 256;
-    std::unordered_map<const c10::StorageImpl *, KnownStorage> known;
+    PooledHashMap<const c10::StorageImpl *, KnownStorage> known;
+    std::vector<c10::StorageImpl *> keys; /* the same, to be swept with no chain of loads */
     std::atomic<int64_t> until_sweep = SLACK;
 
     /* A dead storage's key lies beside its data in the heap, and keeps that hole from merging with
@@ -60,6 +65,7 @@ class Storages
         if (found == known.end()) {
             KnownStorage entry{storage.getWeakStorageImpl()};
             found = known.emplace(storage.unsafeGetStorageImpl(), std::move(entry)).first;
+            keys.push_back(storage.unsafeGetStorageImpl());
             until_sweep--;
         }
         if (storage.device_type() == c10::kCPU && storage.nbytes() >= HOST_BYTES_PER_ENTRY)
@@ -83,15 +89,14 @@ class Storages
             return;
         std::vector<WeakStorage> dead; /* dropped after the lock: that can take the GIL */
         TablesLock lock;
-        for (auto entry = known.begin(); entry != known.end();) {
-            if (!entry->second.storage.expired()) {
-                ++entry;
-                continue;
-            }
-            shim->storage_freed(entry->second.id);
-            dead.push_back(std::move(entry->second.storage));
-            entry = known.erase(entry);
+        auto first_dead = std::partition(keys.begin(), keys.end(), is_in_use);
+        dead.reserve(keys.end() - first_dead);
+        for (auto key = first_dead; key != keys.end(); ++key) {
+            auto entry = known.extract(*key);
+            shim->storage_freed(entry.mapped().id);
+            dead.push_back(std::move(entry.mapped().storage));
         }
+        keys.erase(first_dead, keys.end());
         until_sweep = static_cast<int64_t>(known.size()) / 2 + SLACK;
     }
 };
@@ -102,7 +107,7 @@ inline Storages *storages = new Storages; /* a forked child starts anew */
 inline bool is_live(const void *owner, const void *data) noexcept
 try {
     auto *storage = static_cast<c10::StorageImpl *>(const_cast<void *>(owner));
-    return c10::raw::intrusive_ptr::use_count(storage) > 0 && storage->data() == data;
+    return is_in_use(storage) && storage->data() == data;
 } catch (const std::exception &) { /* a CUDA graph has taken its memory back */
     return false;
 }
