@@ -29,10 +29,9 @@ static bool opens_as_trace(const char *path)
     nt_error error;
     if (!nt_lines_open(&lines, path, (nt_lines_place){0}, &error))
         return false;
-    cJSON *record = nt_lines_next(&lines) ? nt_lines_parse(&lines) : NULL;
+    const cJSON *record = nt_lines_next(&lines) ? nt_lines_parse(&lines) : NULL;
     const char *type = cJSON_GetStringValue(cJSON_GetObjectItem(record, "type"));
     bool is_trace = type && is_one_of(type, first_types) && cJSON_HasObjectItem(record, "nantrace");
-    cJSON_Delete(record);
     nt_lines_close(&lines, &error);
     return is_trace;
 }

@@ -6,9 +6,22 @@
 const char *const nt_kind_names[NT_KIND_COUNT] = {
     [NT_NAN] = "nan", [NT_POS_INF] = "+inf", [NT_NEG_INF] = "-inf"};
 
+/* Names are short and mostly differ at once, so a call to strcmp would be most of the work. */
+static bool is_same_text(const char *a, const char *b)
+{
+    for (; *a == *b; a++, b++) {
+        if (!*a)
+            return true;
+    }
+    return false;
+}
+
 const cJSON *nt_field(const cJSON *record, const char *name)
 {
-    return cJSON_IsObject(record) ? cJSON_GetObjectItemCaseSensitive(record, name) : NULL;
+    const cJSON *item = record && (record->type & cJSON_Object) ? record->child : NULL;
+    while (item && !is_same_text(item->string, name))
+        item = item->next;
+    return item;
 }
 
 const cJSON *nt_first_item(const cJSON *record, const char *name)
@@ -19,7 +32,8 @@ const cJSON *nt_first_item(const cJSON *record, const char *name)
 
 bool nt_flag_field(const cJSON *record, const char *name)
 {
-    return cJSON_IsTrue(nt_field(record, name));
+    const cJSON *flag = nt_field(record, name);
+    return flag && cJSON_IsTrue(flag);
 }
 
 const char *nt_text_field(const cJSON *record, const char *name)
@@ -70,7 +84,7 @@ int nt_choice_field(const cJSON *record, const char *name, const char *const *na
 
 bool nt_is_integer(const cJSON *value)
 {
-    return cJSON_IsNumber(value) && value->valuedouble >= 0 && value->valuedouble <= 0x1p53;
+    return value && cJSON_IsNumber(value) && value->valuedouble >= 0 && value->valuedouble <= 0x1p53;
 }
 
 uint64_t nt_as_integer(const cJSON *value)

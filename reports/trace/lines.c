@@ -14,6 +14,9 @@
 #define CHUNK           (64U << 10)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+#define obstack_chunk_alloc xmalloc
+#define obstack_chunk_free  free
+
 bool nt_lines_open(nt_lines *lines, const char *path, nt_lines_place from, nt_error *error)
 {
     *lines = (nt_lines){.place = from, .path = path, .source = gzopen(path, "re")};
@@ -23,6 +26,8 @@ bool nt_lines_open(nt_lines *lines, const char *path, nt_lines_place from, nt_er
     gzseek(lines->source, (z_off_t)from.bytes, SEEK_SET);
     lines->capacity = 2 * (size_t)CHUNK;
     lines->buffer = xmalloc(lines->capacity);
+    obstack_begin(&lines->values, 2 * CHUNK);
+    lines->first_value = obstack_alloc(&lines->values, 0);
     return true;
 }
 
@@ -100,16 +105,23 @@ static bool cut_line(nt_lines *lines)
     return true;
 }
 
+/* Its closing quote, or else the line's last character. */
+static const char *last_of_string(const char *opening)
+{
+    const char *at = opening + 1;
+    while (*at && *at != '"')
+        at += *at == '\\' && at[1] ? 2 : 1;
+    return *at ? at : at - 1;
+}
+
 /* Measures the line without building anything, so that no line can exhaust memory. */
 static nt_lines_state judge_shape(const char *text)
 {
     long depth = 0;
     size_t values = 0;
-    for (bool quoted = false; *text; text++) {
+    for (; *text; text++) {
         if (*text == '"')
-            quoted = !quoted;
-        else if (quoted)
-            text += *text == '\\' && text[1];
+            text = last_of_string(text);
         else if (*text == ']' || *text == '}')
             depth--;
         else if ((*text == '[' || *text == '{') && ++depth > MOST_DEPTH)
@@ -120,13 +132,29 @@ static nt_lines_state judge_shape(const char *text)
     return NT_LINES_SOUND;
 }
 
+static size_t occurrences(const char *text, char wanted, size_t most)
+{
+    size_t count = 0;
+    for (; count < most && (text = strchr(text, wanted)); text++)
+        count++;
+    return count;
+}
+
+/* Most lines have too few brackets to be too deep, which is far quicker to tell. */
+static bool is_surely_sound(const nt_lines *lines)
+{
+    size_t brackets =
+        occurrences(lines->text, '{', MOST_DEPTH) + occurrences(lines->text, '[', MOST_DEPTH);
+    return brackets < MOST_DEPTH && lines->length <= MOST_VALUES;
+}
+
 static nt_lines_state judge_line(const nt_lines *lines)
 {
     if (lines->place.lines > MOST_LINES)
         return NT_LINES_TOO_MANY;
     if (lines->length > (size_t)MOST_MEGABYTES << 20)
         return NT_LINES_TOO_LONG;
-    return judge_shape(lines->text);
+    return is_surely_sound(lines) ? NT_LINES_SOUND : judge_shape(lines->text);
 }
 
 bool nt_lines_next(nt_lines *lines)
@@ -141,10 +169,29 @@ bool nt_lines_next(nt_lines *lines)
     return false;
 }
 
-cJSON *nt_lines_parse(const nt_lines *lines)
+static struct obstack *parsed_values;
+
+static void *allocate_value(size_t bytes)
 {
-    bool holds_nul = strlen(lines->text) != lines->length;
-    return holds_nul ? NULL : cJSON_ParseWithOpts(lines->text, NULL, true);
+    return obstack_alloc(parsed_values, bytes);
+}
+
+static void leave_value(void *value)
+{
+    (void)value;
+}
+
+/* A line's values are freed all at once: one by one, that would take as long as parsing them. */
+const cJSON *nt_lines_parse(nt_lines *lines)
+{
+    if (strlen(lines->text) != lines->length)
+        return NULL;
+    parsed_values = &lines->values;
+    obstack_free(parsed_values, lines->first_value);
+    cJSON_InitHooks(&(cJSON_Hooks){allocate_value, leave_value});
+    const cJSON *value = cJSON_ParseWithOpts(lines->text, NULL, true);
+    cJSON_InitHooks(NULL);
+    return value;
 }
 
 static bool refuse(const nt_lines *lines, const char *excess, uint64_t limit, const char *unit,
@@ -160,6 +207,7 @@ bool nt_lines_close(nt_lines *lines, nt_error *error)
 {
     gzclose(lines->source);
     free(lines->buffer);
+    obstack_free(&lines->values, NULL);
     switch (lines->state) {
     case NT_LINES_UNREADABLE:
         return nt_fail(error, "cannot read %s: %s; check its disk", lines->path,

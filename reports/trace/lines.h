@@ -3,6 +3,7 @@
 #define NT_REPORTS_LINES_H
 
 #include <cjson/cJSON.h>
+#include <obstack.h>
 
 #include "reports/base/words.h"
 
@@ -34,6 +35,8 @@ typedef struct {
     int error;
     char *buffer;
     size_t capacity, start, end;
+    struct obstack values; /* holds what was last parsed */
+    void *first_value;
 } nt_lines;
 
 bool nt_lines_open(nt_lines *lines, const char *path, nt_lines_place from, nt_error *error);
@@ -41,8 +44,8 @@ bool nt_lines_open(nt_lines *lines, const char *path, nt_lines_place from, nt_er
 /* Goes to the next line that is not blank. False at the end, or if `state` is no longer sound. */
 bool nt_lines_next(nt_lines *lines);
 
-/* The current line's value, to delete; NULL if it is not JSON. */
-cJSON *nt_lines_parse(const nt_lines *lines);
+/* The current line's value, which lasts until the next is parsed; NULL if it is not JSON. */
+const cJSON *nt_lines_parse(nt_lines *lines);
 
 /* Fails if the file could not be read, or broke a limit. */
 bool nt_lines_close(nt_lines *lines, nt_error *error);

@@ -15,13 +15,12 @@ static void note_damage(nt_trace_file *file)
         file->first_damaged = file->line;
 }
 
-static bool take_line(nt_trace *trace, nt_trace_file *file, const nt_lines *lines, nt_error *error)
+static bool take_line(nt_trace *trace, nt_trace_file *file, nt_lines *lines, nt_error *error)
 {
-    cJSON *record = nt_lines_parse(lines);
+    const cJSON *record = nt_lines_parse(lines);
     nt_record_outcome outcome =
         cJSON_IsObject(record) ? nt_take_record(trace, file, record) : NT_RECORD_DAMAGED;
     double version = nt_finite_field(record, "version");
-    cJSON_Delete(record);
 
     if (outcome == NT_RECORD_TOO_NEW)
         return nt_fail(error,
@@ -194,10 +193,9 @@ bool nt_trace_revisit(nt_process *process, void (*visit)(void *context, nt_op *o
         return false;
     while (nt_lines_next(&lines)) {
         uint64_t line = lines.place.lines;
-        cJSON *record = nt_lines_parse(&lines);
+        const cJSON *record = nt_lines_parse(&lines);
         const char *type = nt_text_field(record, "type");
         nt_op *op = type && strcmp(type, "op") == 0 ? nt_op_parse(record, process, line) : NULL;
-        cJSON_Delete(record);
         if (op)
             visit(context, op);
     }
