@@ -11,6 +11,9 @@
 /* A shorter run is not worth setting the vector loop up for. */
 #define SHORT_RUN 8
 
+/* Below this, summing up a run's vectors costs more than copying it next to the others. */
+#define PACKED_RUN_BYTES 1024
+
 static const nt_layout layouts[NT_FORMAT_COUNT] = NT_LAYOUTS;
 
 /* Evenly spaced elements. */
@@ -25,6 +28,7 @@ typedef struct {
     nt_stats *stats;         /* but for what follows, which is put into it last */
     int64_t least, greatest; /* ordinals */
     uint64_t first_bad;
+    struct pack *pack; /* while runs are being packed */
 } tally;
 
 NT_INLINE void widen_range(tally *sums, int64_t least, int64_t greatest)
@@ -120,14 +124,59 @@ static void add_view(tally *sums, const nt_view *view, line_scan *add_adjacent)
         add_lines(sums, view, inner, across, add_strided);
 }
 
+/* Runs that are copied side by side, to be scanned as one. */
+typedef struct pack {
+    line_scan *scan;
+    size_t count;
+    _Alignas(64) uint8_t bytes[4 * PACKED_RUN_BYTES];
+} pack;
+
+static void add_pack(tally *sums)
+{
+    sums->pack->scan(sums, &(line){sums->pack->bytes, sums->pack->count, 1, 0});
+    sums->pack->count = 0;
+}
+
+static void pack_run(tally *sums, const line *run)
+{
+    pack *packed = sums->pack;
+    size_t size = sums->layout.bytes;
+    if ((packed->count + run->count) * size > sizeof packed->bytes)
+        add_pack(sums);
+    memcpy(packed->bytes + packed->count * size, run->bytes, run->count * size);
+    packed->count += run->count;
+}
+
+/* Adds a view of short runs, such as one head of attention. False, and adds nothing, for any other;
+ * or if an element is not finite, since packing loses its place. */
+static bool add_by_packing(tally *sums, const nt_view *view, line_scan *add_adjacent)
+{
+    if (view->rank == 0 || view->run < SHORT_RUN ||
+        view->run * sums->layout.bytes >= PACKED_RUN_BYTES)
+        return false;
+    pack packed;
+    packed.scan = add_adjacent;
+    packed.count = 0;
+    nt_stats stats = *sums->stats;
+    tally trial = {sums->layout, &stats, sums->least, sums->greatest, sums->first_bad, &packed};
+    add_lines(&trial, view, view->rank, (line){.count = view->run, .stride = 1}, pack_run);
+    add_pack(&trial);
+    if (nt_stats_kinds(&stats))
+        return false;
+    *sums->stats = stats;
+    widen_range(sums, trial.least, trial.greatest);
+    return true;
+}
+
 static void scan_view(const nt_view *view, nt_stats *stats, line_scan *add_adjacent)
 {
     *stats = (nt_stats){.elements = nt_view_elements(view)};
     if (stats->elements == 0)
         return;
 
-    tally sums = {layouts[view->format], stats, INT64_MAX, INT64_MIN, UINT64_MAX};
-    add_view(&sums, view, add_adjacent);
+    tally sums = {layouts[view->format], stats, INT64_MAX, INT64_MIN, UINT64_MAX, NULL};
+    if (!add_by_packing(&sums, view, add_adjacent))
+        add_view(&sums, view, add_adjacent);
     if (sums.least <= sums.greatest) {
         stats->min = nt_ordinal_value(sums.layout, sums.least);
         stats->max = nt_ordinal_value(sums.layout, sums.greatest);

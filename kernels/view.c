@@ -31,9 +31,24 @@ static void merge_dimensions(nt_view *view)
         view->sizes[view->rank - 1] = view->strides[view->rank - 1] = 0;
 }
 
+/* The elements of a tensor that is dense and in row-major order, as most are; else 0. */
+static uint64_t dense_elements(unsigned rank, const int64_t *sizes, const int64_t *strides)
+{
+    uint64_t elements = 1;
+    for (unsigned dim = rank; dim-- > 0; elements *= (uint64_t)sizes[dim]) {
+        if (sizes[dim] <= 0 || (sizes[dim] > 1 && (uint64_t)strides[dim] != elements))
+            return 0;
+    }
+    return elements;
+}
+
 nt_view nt_view_of(uint64_t address, nt_format format, unsigned rank, const int64_t *sizes,
                    const int64_t *strides)
 {
+    uint64_t dense = dense_elements(rank, sizes, strides);
+    if (dense)
+        return (nt_view){.address = address, .format = format, .run = dense};
+
     nt_view view = {.address = address, .format = format, .run = 1};
     for (unsigned dim = 0; dim < rank; dim++) {
         if (sizes[dim] <= 0)

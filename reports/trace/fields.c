@@ -84,7 +84,8 @@ int nt_choice_field(const cJSON *record, const char *name, const char *const *na
 
 bool nt_is_integer(const cJSON *value)
 {
-    return value && cJSON_IsNumber(value) && value->valuedouble >= 0 && value->valuedouble <= 0x1p53;
+    return value && cJSON_IsNumber(value) && value->valuedouble >= 0 &&
+           value->valuedouble <= 0x1p53;
 }
 
 uint64_t nt_as_integer(const cJSON *value)

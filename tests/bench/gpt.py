@@ -23,7 +23,7 @@ class Size:
 
 SIZES = {
     "tiny": Size(layers=1, width=32, heads=2, vocabulary=64, batch=2, tokens=16),
-    "small": Size(layers=4, width=96, heads=4, vocabulary=512, batch=8, tokens=64),
+    "small": Size(layers=4, width=64, heads=2, vocabulary=512, batch=8, tokens=64),
     "large": Size(layers=4, width=384, heads=6, vocabulary=2048, batch=8, tokens=128),
     # GPT-2 small, with its vocabulary padded to a multiple of 64 as is usual.
     "gpt2": Size(layers=12, width=768, heads=12, vocabulary=50304, batch=8, tokens=1024),

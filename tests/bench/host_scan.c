@@ -101,6 +101,19 @@ static void time_small_tensors(void)
            result.subject_seconds.median / TINY_SCANS * 1e9);
 }
 
+static void time_short_runs(void)
+{
+    fill(NT_BF16, CLEAN);
+    nt_view dense = view_of_bytes(NT_BF16, sizeof(uint16_t) * 64 * 64);
+    nt_view rows = nt_view_of(dense.address, NT_BF16, 2, (int64_t[]){64, 64}, (int64_t[]){192, 1});
+    bench_result result = bench_compare((bench_work){scan_repeatedly, &dense},
+                                        (bench_work){scan_repeatedly, &rows}, ROUNDS);
+    printf(
+        "Host scan of 64 x 64 bf16 in the cache: dense %.0f ns, with gaps between rows %.0f ns\n",
+        result.baseline_seconds.median / TINY_SCANS * 1e9,
+        result.subject_seconds.median / TINY_SCANS * 1e9);
+}
+
 int main(void)
 {
     memory = aligned_alloc(64, BYTES);
@@ -120,6 +133,7 @@ int main(void)
         bench_print_bandwidth(chosen.label, &result, BYTES);
     }
     time_small_tensors();
+    time_short_runs();
     free(memory);
     return EXIT_SUCCESS;
 }

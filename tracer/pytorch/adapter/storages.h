@@ -28,7 +28,7 @@ struct KnownStorage {
     const void *data = nullptr;
     uint64_t bytes = 0;
     PooledMap<uint64_t, Region> regions{}; /* by offset; they do not overlap */
-    uint64_t from_gradients_of = 0;       /* the backward pass that it was computed from */
+    uint64_t from_gradients_of = 0;        /* the backward pass that it was computed from */
 
     /* The first region that ends after `offset`. */
     auto region_from(uint64_t offset)
