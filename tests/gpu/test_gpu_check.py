@@ -3,6 +3,8 @@
 import os
 import subprocess
 
+import pytest
+
 USER_OF_EVERY_LIBRARY = """
 #include <setjmp.h>
 #include <stdarg.h>
@@ -37,6 +39,7 @@ tests/python tools -c 'import jsonschema; print(jsonschema.__file__)'
 """
 
 
+@pytest.mark.long
 def test_bundle_takes_the_place_of_the_system_packages(root, tmp_path):
     subprocess.run([root / "tests/gpu/bundle", tmp_path / "bundle"], check=True)
     subprocess.run(["python3", "-m", "venv", tmp_path / "bare"], check=True)

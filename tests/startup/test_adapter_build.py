@@ -52,6 +52,7 @@ def test_no_compiler(nantrace, run):
     assert "CXX names /no/such/compiler" in str(report["unobserved"])
 
 
+@pytest.mark.long
 def test_a_build_that_fails_is_tried_once_and_keeps_its_log(nantrace, run, compiler):
     failing = compiler("echo out of memory; exit 1")
     said = run(failing, ranks=2)
@@ -89,6 +90,7 @@ def test_without_it_cuda_calls_are_still_checked(nantrace, python, on_gpu):
     assert nantrace.report()["first"]["op"].startswith("cublas")
 
 
+@pytest.mark.long
 def test_doctor_builds_it_ahead(nantrace, python, compiler, built_adapter):
     copying = compiler(f'cp "{built_adapter}" "$output"')
     env = {"NANTRACE_CACHE": nantrace.folder / "cache", "CXX": copying}
