@@ -69,7 +69,8 @@ def install(tree: Path, build: Path, borrowed: Path) -> None:
         f"CUDA_ARCHS={ARCHITECTURES}",
         f"CUDA_INC=-isystem {cuda_headers}",
         "CFLAGS=-O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2",
-        f"CPPFLAGS=-isystem {TOOLCHAIN}/include -isystem {borrowed}/include {prefix}",
+        # Last, since that folder also has an iconv.h, which is not glibc's.
+        f"CPPFLAGS=-idirafter {TOOLCHAIN}/include -isystem {borrowed}/include {prefix}",
         f"LDFLAGS=-s -L{TOOLCHAIN}/lib -L{borrowed}/lib -Wl,--allow-shlib-undefined",
     )
 
