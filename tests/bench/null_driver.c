@@ -22,7 +22,7 @@ static char context, check_kernel;
     }
 
 /* clang-format off */
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-non-const-parameter) */
+/* NOLINTBEGIN(misc-unused-parameters) */
 SUCCEEDS(cuCtxPopCurrent_v2, CUcontext *popped)
 SUCCEEDS(cuCtxPushCurrent_v2, CUcontext pushed)
 SUCCEEDS(cuEventCreate, CUevent *event, unsigned flags)
@@ -109,4 +109,4 @@ cublasStatus_t cublasSgemm_v2(cublasHandle_t handle, cublasOperation_t trans_a,
 {
     return CUBLAS_STATUS_SUCCESS;
 }
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name,readability-non-const-parameter) */
+/* NOLINTEND(misc-unused-parameters) */

@@ -1,7 +1,7 @@
 """Usage: reader.py BUILD [OPS]
 
 Times `nantrace report` against a bare cJSON parse, on traces of OPS ops and of a tenth as many.
-They are made by repeating a recorded step of a GPT, and take about 0.9 KB of disk for an op.
+They are made by repeating a recorded step of a GPT, and take about 1.2 KB of disk for an op.
 """
 
 import json
@@ -55,20 +55,28 @@ def write_trace(folder, head, step, ops):
 
 
 def run(command):
-    """Seconds of CPU, and peak bytes."""
+    """What it used."""
     _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ), 0)
     if status:
         sys.exit(f"{command[0]} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss << 10
+    return usage
+
+
+def seconds(usages):
+    return [usage.ru_utime + usage.ru_stime for usage in usages]
+
+
+def peak(usages):
+    return f"{max(usage.ru_maxrss for usage in usages) * 1024 / 1e6:.0f} MB"
 
 
 def report(build, trace, ops):
     result = trace.with_suffix(".json")
-    figures = run([build / "bin/nantrace", "report", trace, "--format", "json", "-o", result])
+    usage = run([build / "bin/nantrace", "report", trace, "--format", "json", "-o", result])
     found = json.loads(result.read_text())
     if found["coverage"]["exact"] < ops or found["verdict"] != "clean":
         sys.exit(f"the trace was not read as it should be: {found['verdict']}, {found['coverage']}")
-    return figures
+    return usage
 
 
 def main(build, ops):
@@ -80,18 +88,17 @@ def main(build, ops):
         file = long / "process.jsonl"
         megabytes = file.stat().st_size / 1e6
 
-        parses, reports, short_reports, peaks = [], [], [], []
+        parses, reports, short_reports = [], [], []
         for _ in range(ROUNDS):
-            parses.append(run([build / "bench/bare-parse", file])[0])
-            seconds, peak = report(build, long, ops)
-            reports.append(seconds)
-            peaks.append(peak)
-            short_reports.append(report(build, short, ops // 10)[0])
+            parses.append(run([build / "bench/bare-parse", file]))
+            reports.append(report(build, long, ops))
+            short_reports.append(report(build, short, ops // 10))
 
     print(f"Reading and replaying {ops:,} ops, {megabytes:,.0f} MB, in CPU time:")
-    print(f"  {statistics.median(reports):.1f} s, and a peak of {max(peaks) / 1e6:.0f} MB")
-    print(f"  against a bare cJSON parse: {ratios(reports, parses)}")
-    print(f"  against a tenth as many ops: {ratios(reports, short_reports)}")
+    print(f"  {statistics.median(seconds(reports)):.1f} s, and a peak of {peak(reports)}")
+    print(f"  against a bare cJSON parse: {ratios(seconds(reports), seconds(parses))}")
+    print(f"  against a tenth as many ops: {ratios(seconds(reports), seconds(short_reports))}")
+    print(f"  which have a peak of {peak(short_reports)}")
 
 
 if __name__ == "__main__":

@@ -20,9 +20,7 @@ def measure(*command):
         pytest.param(3000, 2, 16, id="many steps", marks=pytest.mark.long),
     ],
 )
-def test_peak_memory_and_lifetimes(root, build, tmp_path, monkeypatch, steps, layers, width):
-    # Where malloc happens to put large tensors moves the peak by as much as the allowance.
-    monkeypatch.setenv("MALLOC_MMAP_THRESHOLD_", str(128 << 10))
+def test_peak_memory_and_lifetimes(root, build, tmp_path, steps, layers, width):
     program = root / "tests/pytorch/programs/peak_memory.py"
     command = [root / "tests/python", "cpu", program, steps, layers, width]
     nantrace = build / "bin/nantrace"
