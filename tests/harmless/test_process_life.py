@@ -25,8 +25,9 @@ EVENTS = {
 
 def faults_in(file):
     """The names of the tensors that failed a check."""
+    ways = records(file, "reached")  # first, since the file may grow between the two reads
     ops = {op["id"]: op for op in records(file, "op")}
-    return [ops[way["op"]]["operands"][way["operand"]]["name"] for way in records(file, "reached")]
+    return [ops[way["op"]]["operands"][way["operand"]]["name"] for way in ways]
 
 
 def faults_by_file(trace):
