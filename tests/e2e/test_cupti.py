@@ -50,15 +50,32 @@ def test_no_launch_is_missed_in_an_ordinary_program(scenario, words):
     assert run.coverage["cupti"]["missed"] == 0
 
 
+def programs_launches(counts):
+    """As the simulator counted them. Each of its cuBLAS calls stands for one launch."""
+    counted = json.loads(counts.read_text())
+    launches = counted["launches"] | counted["blas_calls"]
+    return sum(count for name, count in launches.items() if not name.startswith("nantrace_"))
+
+
 @pytest.mark.simulator
 def test_the_count_is_the_simulators(trace, build, tmp_path):
     counts = tmp_path / "counts"
     command = [build / "tests/e2e/steps", "read_every_step", "healthy"]
     run = trace(command, "--cupti", SIM_COUNTS=counts)
-    counted = json.loads(counts.read_text())
-    launches = counted["launches"] | counted["blas_calls"]
-    programs = sum(count for name, count in launches.items() if not name.startswith("nantrace_"))
-    assert run.coverage["cupti"]["launches"] == programs
+    assert run.coverage["cupti"]["launches"] == programs_launches(counts)
+
+
+@pytest.mark.simulator
+@pytest.mark.long
+def test_every_launch_of_a_gpts_training_is_accounted_for(trace, root, build, tmp_path):
+    counts = tmp_path / "counts"
+    command = [root / "tests/python", "cuda", root / "tests/e2e/programs/gpt_steps.py"]
+    stand_in = build / "sim/libcupti.so"
+    run = trace(command, "--cupti", SIM_COUNTS=counts, NANTRACE_CUPTI_LIBRARY=stand_in)
+    assert len(run.printed("loss")) == 2, run.stderr
+    run.assert_clean()
+    assert run.coverage["cupti"] == {"launches": programs_launches(counts), "missed": 0}
+    assert run.coverage["unchecked"] == 0
 
 
 @pytest.mark.parametrize(
