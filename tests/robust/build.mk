@@ -5,7 +5,7 @@ ROBUST := $(BUILD)/tests/robust
 TEST_PROGRAMS     += $(ROBUST)/ordeal $(ROBUST)/failing/libnantrace.so
 SIM_TEST_PROGRAMS += $(ROBUST)/tsan/libnantrace.so
 
-$(ROBUST)/ordeal: tests/robust/ordeal.cu tracer/include/nantrace.h
+$(ROBUST)/ordeal: tests/robust/ordeal.cu tests/e2e/programs/must.h tracer/include/nantrace.h
 	$(call e2e_compile,$(E2E_NVCC))
 
 define link_shim

@@ -13,15 +13,8 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "tests/e2e/programs/must.h"
 #include "tracer/include/nantrace.h"
-
-#define MUST(...)                                                                                  \
-    do {                                                                                           \
-        if (int status = (__VA_ARGS__)) {                                                          \
-            fprintf(stderr, "%s:%d: %s gave %d\n", __FILE__, __LINE__, #__VA_ARGS__, status);      \
-            exit(1);                                                                               \
-        }                                                                                          \
-    } while (0)
 
 #define DRIVER(name) ((decltype(name) *)driver_function(#name))
 

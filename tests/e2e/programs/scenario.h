@@ -13,6 +13,8 @@
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
 
+#include "must.h"
+
 static bool faulty;
 static std::map<std::string, void (*)()> scenarios;
 
@@ -20,14 +22,6 @@ static std::map<std::string, void (*)()> scenarios;
     static void name();                                                                            \
     static const bool name##_is_listed = scenarios[#name] = name;                                  \
     static void name()
-
-#define MUST(...)                                                                                  \
-    do {                                                                                           \
-        if (int status = (__VA_ARGS__)) {                                                          \
-            fprintf(stderr, "%s:%d: %s gave %d\n", __FILE__, __LINE__, #__VA_ARGS__, status);      \
-            exit(1);                                                                               \
-        }                                                                                          \
-    } while (0)
 
 // Tells the test which line the report must name.
 #define GUILTY(...)                                                                                \
