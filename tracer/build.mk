@@ -7,10 +7,16 @@ SHIM           := $(BUILD)/lib/libnantrace.so
 $(TRACER_OBJECTS): PART_FLAGS += $(CUDA_INC) -fvisibility=hidden
 $(call sanitized_objects,$(TRACER_SOURCES)): PART_FLAGS += $(CUDA_INC)
 
-# On x86 gcc clears and copies a struct with `rep`, which is slow to start. Each op has dozens.
-NO_REP := -mstringop-strategy=libcall
-NO_REP := $(shell $(CC) $(NO_REP) -E -x c /dev/null >/dev/null 2>&1 && echo $(NO_REP))
-$(TRACER_OBJECTS) $(call objects,kernels/view.c kernels/check.c): PART_FLAGS += $(NO_REP)
+# Gives the flags if a library can be built with them.
+if_supported = $(shell $(CC) -Werror $(1) -shared -x c /dev/null -o /dev/null 2>/dev/null && echo $(1))
+
+# An op passes through dozens of small functions, in many files.
+SHIM_SPEED := $(call if_supported,-flto=auto -ffat-lto-objects) -fno-plt
+# On x86 gcc would clear and copy structs with `rep`, which is slow to start; and would prefetch
+# only for reading.
+SHIM_SPEED += $(call if_supported,$(or $(STR),-mstringop-strategy=libcall)) $(call if_supported,-mprfchw)
+$(TRACER_OBJECTS) $(call objects,kernels/format.c kernels/view.c kernels/check.c): \
+    PART_FLAGS += $(SHIM_SPEED)
 
 $(BUILD)/obj/tracer/hooks/dlsym.o: tracer/hooks/dlsym.S
 	@mkdir -p $(@D)
@@ -22,7 +28,7 @@ SHIM_LINKING := -Wl,-soname,$(notdir $(SHIM)),-z,defs,-Bsymbolic \
 
 $(SHIM): $(TRACER_OBJECTS) $(KERNELS_OBJECTS) tracer/hooks/exports.map
 	@mkdir -p $(@D)
-	$(CC) -shared $(filter %.o,$^) $(LDFLAGS) -o $@ $(SHIM_LINKING)
+	$(CC) -shared $(filter %.o,$^) $(SHIM_SPEED) $(LDFLAGS) -o $@ $(SHIM_LINKING)
 
 $(BUILD)/include/nantrace.h: tracer/include/nantrace.h
 	install -D -m 644 $< $@

@@ -8,9 +8,10 @@ SIM_TEST_PROGRAMS += $(ROBUST)/tsan/libnantrace.so
 $(ROBUST)/ordeal: tests/robust/ordeal.cu tests/e2e/programs/must.h tracer/include/nantrace.h
 	$(call e2e_compile,$(E2E_NVCC))
 
+# Optimising at link time would get round --wrap, and would instrument every file.
 define link_shim
 @mkdir -p $(@D)
-$(CC) -shared $^ $(LDFLAGS) $(1) -o $@ $(SHIM_LINKING)
+$(CC) -shared -fno-lto $^ $(LDFLAGS) $(1) -o $@ $(SHIM_LINKING)
 endef
 
 $(call objects,tests/robust/failing_driver.c): PART_FLAGS += $(CUDA_INC) -fvisibility=hidden

@@ -19,7 +19,7 @@ static const nt_declaration weights = {
 static int forget_all(void **state)
 {
     (void)state;
-    nt_ranges_clear(&buffer.declared, free);
+    nt_ranges_clear(&buffer.declared, nt_pool_free);
     nt_ranges_clear(&buffer.learnt, free);
     return 0;
 }

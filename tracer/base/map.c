@@ -3,13 +3,19 @@
 #include "tracer/base/map.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 uint64_t nt_hash_text(const char *text)
 {
-    uint64_t hash = 0;
-    for (; *text; text++)
-        hash = nt_hash(hash, (unsigned char)*text);
-    return hash;
+    size_t left = strlen(text);
+    uint64_t hash = nt_hash(0, left), word;
+    for (; left >= sizeof word; left -= sizeof word, text += sizeof word) {
+        memcpy(&word, text, sizeof word);
+        hash = nt_hash(nt_hash(hash, word), 0);
+    }
+    for (word = 0; *text; text++)
+        word = word << 8 | (unsigned char)*text;
+    return nt_hash(hash, word);
 }
 
 static size_t home_of(const nt_map *map, uint64_t key)

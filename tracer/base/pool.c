@@ -8,7 +8,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define CACHE_LINE 64
+#include "tracer/base/cache.h"
+
 #define SLAB_BYTES ((size_t)64 << 10)
 #define SLABS      1024
 #define POOL_BYTES (SLABS * SLAB_BYTES) /* only what is used becomes resident */
@@ -17,8 +18,14 @@
 #ifdef __SANITIZE_ADDRESS__
 #define MOST_BYTES 0
 #else
-#define MOST_BYTES 4096
+#define MOST_BYTES SLAB_BYTES
 #endif
+
+/* Up to this many cache lines there is a shelf for each size, and then one for each doubling. */
+#define FINE_LINES 32
+#define SHELVES    (FINE_LINES + 6)
+
+#define MOST_LINES_PREFETCHED 16
 
 typedef struct free_block {
     struct free_block *next;
@@ -27,16 +34,30 @@ typedef struct free_block {
 /* The blocks that are so many cache lines long. Any thread adds to `returned`, and the one that
  * holds `busy` takes all of that at once, which needs no guard against blocks that come round. */
 typedef struct {
-    _Alignas(CACHE_LINE) atomic_bool busy;
+    _Alignas(NT_CACHE_LINE) atomic_bool busy;
     free_block *spare;
     char *unused, *slab_end;
-    _Alignas(CACHE_LINE) free_block *_Atomic returned;
+    _Alignas(NT_CACHE_LINE) free_block *_Atomic returned;
 } shelf;
 
-static shelf shelves[MOST_BYTES / CACHE_LINE + 1];
+static shelf shelves[SHELVES];
 static char *_Atomic base;
 static _Atomic uint64_t slabs_taken;
-static uint8_t lines_by_slab[SLABS];
+static uint8_t shelf_by_slab[SLABS];
+
+static size_t lines_on(size_t number)
+{
+    return number <= FINE_LINES ? number : (size_t)FINE_LINES << (number - FINE_LINES);
+}
+
+static size_t shelf_for(size_t bytes)
+{
+    size_t lines = (bytes + NT_CACHE_LINE - 1) / NT_CACHE_LINE;
+    size_t number = lines < FINE_LINES ? lines : FINE_LINES;
+    while (lines_on(number) < lines)
+        number++;
+    return number;
+}
 
 static char *map_once(void)
 {
@@ -53,13 +74,13 @@ static char *map_once(void)
     return known;
 }
 
-static bool add_slab(shelf *from, size_t lines)
+static bool add_slab(shelf *from)
 {
     uint64_t slab = slabs_taken++;
     char *start = slab < SLABS ? map_once() : NULL;
     if (!start)
         return false;
-    lines_by_slab[slab] = (uint8_t)lines;
+    shelf_by_slab[slab] = (uint8_t)(from - shelves);
     from->unused = start + slab * SLAB_BYTES;
     from->slab_end = from->unused + SLAB_BYTES;
     return true;
@@ -67,8 +88,8 @@ static bool add_slab(shelf *from, size_t lines)
 
 static void *take_unused(shelf *from, size_t lines)
 {
-    size_t bytes = lines * CACHE_LINE;
-    if ((size_t)(from->slab_end - from->unused) < bytes && !add_slab(from, lines))
+    size_t bytes = lines * NT_CACHE_LINE;
+    if ((size_t)(from->slab_end - from->unused) < bytes && !add_slab(from))
         return NULL;
     from->unused += bytes;
     return from->unused - bytes;
@@ -81,9 +102,8 @@ static void *take(shelf *from, size_t lines)
         return take_unused(from, lines);
     from->spare = block->next;
 
-    /* The next block was last used long ago, and on another core. */
-    for (size_t line = 0; from->spare && line < lines; line++)
-        __builtin_prefetch((char *)from->spare + line * CACHE_LINE, 1);
+    if (from->spare && lines <= MOST_LINES_PREFETCHED)
+        nt_prefetch_for_writing(from->spare, lines * NT_CACHE_LINE);
     return block;
 }
 
@@ -91,11 +111,11 @@ void *nt_pool_allocate(size_t bytes)
 {
     if (bytes == 0 || bytes > MOST_BYTES)
         return malloc(bytes ? bytes : 1);
-    size_t lines = (bytes + CACHE_LINE - 1) / CACHE_LINE;
-    shelf *from = &shelves[lines];
+    size_t number = shelf_for(bytes);
+    shelf *from = &shelves[number];
     if (atomic_exchange_explicit(&from->busy, true, memory_order_acquire))
         return malloc(bytes);
-    void *block = take(from, lines);
+    void *block = take(from, lines_on(number));
     atomic_store_explicit(&from->busy, false, memory_order_release);
     return block ? block : malloc(bytes);
 }
@@ -107,15 +127,15 @@ void *nt_pool_zeroed(size_t bytes)
 }
 
 /* 0 if the block is not the pool's. */
-static size_t lines_in(const void *block)
+static size_t shelf_of(const void *block)
 {
     uintptr_t start = (uintptr_t)base, offset = (uintptr_t)block - start;
-    return start && offset < POOL_BYTES ? lines_by_slab[offset / SLAB_BYTES] : 0;
+    return start && offset < POOL_BYTES ? shelf_by_slab[offset / SLAB_BYTES] : 0;
 }
 
 void *nt_pool_resize(void *block, size_t bytes)
 {
-    size_t held = lines_in(block) * CACHE_LINE;
+    size_t held = lines_on(shelf_of(block)) * NT_CACHE_LINE;
     if (!held)
         return realloc(block, bytes);
     if (bytes <= held)
@@ -130,13 +150,13 @@ void *nt_pool_resize(void *block, size_t bytes)
 
 void nt_pool_free(void *block)
 {
-    size_t lines = lines_in(block);
-    if (!lines) {
+    size_t number = shelf_of(block);
+    if (!number) {
         free(block);
         return;
     }
     free_block *freed = block;
-    freed->next = shelves[lines].returned;
-    while (!atomic_compare_exchange_weak(&shelves[lines].returned, &freed->next, freed))
+    freed->next = shelves[number].returned;
+    while (!atomic_compare_exchange_weak(&shelves[number].returned, &freed->next, freed))
         continue;
 }

@@ -78,6 +78,8 @@ void nt_ranges_exclude(nt_ranges *ranges, nt_span span)
 
 void nt_ranges_clear(nt_ranges *ranges, void (*release)(void *))
 {
+    if (!ranges->items)
+        return;
     nt_ranges_erase(ranges, NT_EVERYWHERE, release);
     nt_pool_free(ranges->items);
     *ranges = (nt_ranges){0};

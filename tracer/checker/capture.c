@@ -66,7 +66,7 @@ static void forget_dead_storages(const nt_op *op)
 {
     nt_array_each(operand, &op->operands) {
         if (operand->in_storage && (operand->access & NT_WRITE) &&
-            !nt_storage_find(operand->buffer))
+            !nt_storage_is_live(operand->buffer))
             nt_queue_push_locked(&(nt_event){.kind = NT_EVENT_FREE, .buffer = operand->buffer});
     }
 }

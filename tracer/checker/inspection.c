@@ -132,8 +132,7 @@ static uint64_t world_of(const nt_inspection *inspection)
     return inspection->capture ? inspection->capture->id : NT_EAGER_WORLD;
 }
 
-/* Places the operands that have been added since last time. Needs the lock. */
-static void place_operands(nt_inspection *inspection)
+void nt_inspection_place(nt_inspection *inspection)
 {
     nt_op *op = inspection->op;
     inspection->snapshots +=
@@ -141,22 +140,25 @@ static void place_operands(nt_inspection *inspection)
     inspection->placed = op->operands.count;
 }
 
-/* Needs the lock. */
-static void enter_stream(nt_inspection *inspection)
+static void finish_placing(nt_inspection *inspection, bool has_all_operands)
 {
-    if (!inspection->stream || inspection->capture || inspection->op->stream)
+    nt_op *op = inspection->op;
+    bool enters_stream =
+        has_all_operands && inspection->stream && !inspection->capture && !op->stream;
+    if (!enters_stream && inspection->placed == op->operands.count)
         return;
-    inspection->op->stream = inspection->stream->number;
-    nt_stream_enter(inspection->stream, inspection->op);
+    nt_lock();
+    nt_inspection_place(inspection);
+    if (enters_stream) {
+        op->stream = inspection->stream->number;
+        nt_stream_enter(inspection->stream, op);
+    }
+    nt_unlock();
 }
 
 void nt_inspection_before(nt_inspection *inspection)
 {
-    nt_lock();
-    place_operands(inspection);
-    if (!inspection->outputs_come_later)
-        enter_stream(inspection);
-    nt_unlock();
+    finish_placing(inspection, !inspection->outputs_come_later);
     nt_dump_if_due(inspection);
     nt_scan_operands(inspection, NT_READ);
 }
@@ -172,15 +174,18 @@ void nt_inspection_set_aside(nt_inspection *inspection)
 
 static bool gave_birth_on_host(const nt_op *op)
 {
-    nt_kinds read = 0;
-    nt_kinds written = 0;
+    nt_kinds born = 0;
+    nt_array_each(operand, &op->operands) {
+        if (operand->on_host && operand->after)
+            born |= nt_stats_kinds(&operand->after->stats);
+    }
+    if (!born)
+        return false;
     nt_array_each(operand, &op->operands) {
         if (operand->on_host && operand->before)
-            read |= nt_stats_kinds(&operand->before->stats);
-        if (operand->on_host && operand->after)
-            written |= nt_stats_kinds(&operand->after->stats);
+            born &= ~nt_stats_kinds(&operand->before->stats);
     }
-    return written & ~read;
+    return born;
 }
 
 /* Host memory can be written by code that no source sees. So before an op is blamed, the inputs
@@ -222,12 +227,8 @@ void nt_inspection_close(nt_inspection *inspection, bool succeeded)
     if (!op)
         return;
     op->failed = !succeeded;
-    if (inspection->outputs_come_later) {
-        nt_lock();
-        place_operands(inspection);
-        enter_stream(inspection);
-        nt_unlock();
-    }
+    if (inspection->outputs_come_later)
+        finish_placing(inspection, true);
     if (succeeded && !op->lost)
         nt_scan_operands(inspection, NT_WRITE);
     if (gave_birth_on_host(op))

@@ -42,6 +42,10 @@ bool nt_inspection_use_stream(nt_inspection *inspection, CUstream handle, CUcont
 void nt_inspection_enter_context(const nt_inspection *inspection);
 void nt_inspection_leave_context(const nt_inspection *inspection);
 
+/* Places the operands that have been added since last time, which the calls below would otherwise
+ * take the lock for. The stream must be known, if they need one. Needs the lock. */
+void nt_inspection_place(nt_inspection *inspection);
+
 /* Scans the inputs. */
 void nt_inspection_before(nt_inspection *inspection);
 

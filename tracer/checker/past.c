@@ -53,10 +53,10 @@ static bool may_be_cache(const nt_operand *operand)
  * believed only of a tensor that outlives its step, and not in training, where it may be state. */
 static bool is_patch(const nt_op *op, const nt_operand *operand)
 {
-    if (operand->access != NT_UPDATE || !may_be_cache(operand))
+    if (operand->access != NT_UPDATE)
         return false;
-    bool may_patch = is_opaque(op) && !has_trained && nt_storage_outlives_step(operand->buffer);
-    return (operand->scattered || may_patch) && dwarfs_inputs(op, operand);
+    bool may_patch = !has_trained && is_opaque(op) && nt_storage_outlives_step(operand->buffer);
+    return (operand->scattered || may_patch) && may_be_cache(operand) && dwarfs_inputs(op, operand);
 }
 
 static bool is_due(nt_past *past)
@@ -85,14 +85,6 @@ static bool may_fill(const nt_op *op, const nt_operand *operand)
            is_opaque(op);
 }
 
-static bool is_known(const nt_operand *operand, const nt_buffer *storage)
-{
-    nt_view view = nt_operand_view(operand);
-    nt_scan *known = nt_known_scan(storage, &view, NT_EAGER_WORLD);
-    nt_scan_release(known);
-    return known != NULL;
-}
-
 void nt_past_apply(const nt_op *op, nt_operand *operand, nt_buffer *storage)
 {
     nt_past *past = &storage->past;
@@ -105,8 +97,8 @@ void nt_past_apply(const nt_op *op, nt_operand *operand, nt_buffer *storage)
         operand->inferred = false;
     } else if (operand->access == NT_READ && past->patches >= LEAST_PATCHES) {
         bool is_judged = operand->asserted || operand->read_back || operand->sampled;
-        operand->spared =
-            !is_judged && may_be_cache(operand) && !is_known(operand, storage) && !is_due(past);
+        operand->spared = !is_judged && may_be_cache(operand) &&
+                          !nt_known_scan(storage, operand, NT_EAGER_WORLD) && !is_due(past);
     }
 }
 

@@ -35,14 +35,18 @@ nt_span nt_placement_span(const nt_operand *operand)
     return span_of(operand, &view);
 }
 
-static nt_buffer *buffer_of(const nt_operand *operand, uint64_t address)
+/* The operand's buffer, unless that has been freed during the op. */
+static nt_buffer *still_in(const nt_operand *operand)
 {
-    return operand->in_storage ? nt_storage_find(operand->buffer) : nt_buffer_at(address);
+    nt_buffer *buffer = operand->held;
+    bool is_gone = !buffer || buffer->is_retired ||
+                   nt_buffer_end(buffer, operand->address) == operand->address;
+    return is_gone ? NULL : buffer;
 }
 
 static nt_buffer *buffer_around(const nt_operand *operand, nt_span span)
 {
-    nt_buffer *buffer = buffer_of(operand, span.begin);
+    nt_buffer *buffer = operand->in_storage ? still_in(operand) : nt_buffer_at(span.begin);
     bool inside = buffer && nt_span_holds(buffer->span, span.begin) && span.begin < span.end &&
                   span.end <= buffer->span.end && (operand->in_storage || nt_buffer_is_live(span));
     return inside ? buffer : NULL;
@@ -96,16 +100,21 @@ static void enter_buffer(const nt_op *op, nt_operand *operand, nt_buffer *buffer
 }
 
 /* A copy may cross between GPUs that cannot read each other's memory. It computes nothing, so its
- * result can wait to be scanned until it is read. Takes the reference to `known`. */
+ * result can wait to be scanned until it is read. */
 static bool needs_no_scan(const nt_op *op, nt_operand *operand, nt_scan *known)
 {
-    if (op->site->source != NT_SOURCE_COPY || operand->access != NT_READ) {
-        nt_scan_release(known);
+    if (op->site->source != NT_SOURCE_COPY || operand->access != NT_READ)
         return op->site->source == NT_SOURCE_COPY;
-    }
-    operand->before = known;
+    operand->before = nt_scan_retain(known);
     operand->inherited = known != NULL;
     return known || !operand->read_back;
+}
+
+static void inherit(nt_operand *input, nt_scan *known)
+{
+    input->inherited = known && (!input->wants_sample || known->has_sample);
+    if (input->inherited)
+        input->before = nt_scan_retain(known);
 }
 
 static void place(nt_op *op, nt_operand *operand, const nt_stream *stream, uint64_t world,
@@ -114,6 +123,9 @@ static void place(nt_op *op, nt_operand *operand, const nt_stream *stream, uint6
     nt_view view = nt_operand_view(operand);
     nt_span span = span_of(operand, &view);
     nt_buffer *buffer = is_plausible(operand) ? buffer_around(operand, span) : NULL;
+    operand->view_key = nt_view_key(&view);
+    if (buffer && !operand->held)
+        nt_buffer_use(operand->held = buffer);
     if (buffer && !operand->indirect)
         enter_buffer(op, operand, buffer, span);
     else if (operand->access & NT_WRITE)
@@ -125,7 +137,7 @@ static void place(nt_op *op, nt_operand *operand, const nt_stream *stream, uint6
     const char *why = why_not_scan(buffer, &view, stream);
     if (!why && compared && *snapshots == NT_CHECK_MAX_JOBS)
         why = "it may write too many tensors";
-    if (why == out_of_reach && needs_no_scan(op, operand, nt_known_scan(buffer, &view, world)))
+    if (why == out_of_reach && needs_no_scan(op, operand, nt_known_scan(buffer, operand, world)))
         return;
     if (why || !buffer) {
         nt_op_unchecked(op, why);
@@ -133,19 +145,14 @@ static void place(nt_op *op, nt_operand *operand, const nt_stream *stream, uint6
     }
     operand->reachable = true;
     if (!operand->in_storage) {
-        operand->pinned = buffer;
+        operand->pins = true;
         buffer->pins++;
         buffer->read_on_a_guess |= operand->inferred;
     }
     *snapshots += compared;
-    if ((operand->access & NT_READ) && !compared && !operand->indirect)
-        operand->before = nt_known_scan(buffer, &view, world);
     operand->wants_sample = nt_sample_is_wanted(operand, &view);
-    if (operand->wants_sample && operand->before && !operand->before->has_sample) {
-        nt_scan_release(operand->before);
-        operand->before = NULL;
-    }
-    operand->inherited = operand->before != NULL;
+    if ((operand->access & NT_READ) && !compared && !operand->indirect)
+        inherit(operand, nt_known_scan(buffer, operand, world));
 }
 
 unsigned nt_placement_begin(nt_op *op, size_t first, const nt_stream *stream, uint64_t world)
@@ -161,27 +168,20 @@ unsigned nt_placement_begin(nt_op *op, size_t first, const nt_stream *stream, ui
     return snapshots;
 }
 
-/* The operand's buffer, unless that has been freed during the op. */
-static nt_buffer *still_in(const nt_operand *operand)
-{
-    nt_buffer *buffer = operand->buffer ? buffer_of(operand, operand->address) : NULL;
-    return buffer && buffer->id == operand->buffer ? buffer : NULL;
-}
-
 static void remember_scan(const nt_operand *operand, uint64_t world, nt_scan *scan)
 {
     nt_buffer *buffer = scan && !nt_placement_is_compared(operand) ? still_in(operand) : NULL;
-    if (!buffer)
-        return;
-    nt_view view = nt_operand_view(operand);
-    nt_known_scans_add(buffer, &view, world, scan);
+    if (buffer && !operand->indirect)
+        nt_known_scans_add(buffer, operand, world, scan);
 }
 
-static void note_write(const nt_operand *operand)
+static void note_write(const nt_operand *operand, uint64_t world)
 {
     nt_buffer *buffer = still_in(operand);
-    if (!buffer)
+    if (!buffer || operand->indirect)
         return;
+    if (buffer->is_storage && world != NT_EAGER_WORLD)
+        nt_storage_follow(buffer);
     if (buffer->is_storage)
         nt_past_note_write(operand, buffer);
     uint64_t base = buffer->span.begin;
@@ -192,7 +192,7 @@ static void note_write(const nt_operand *operand)
     /* What looked like the next tensor may be a slice of this one. */
     if (operand->inferred && !nt_region_at(buffer, span.begin).declared)
         span.end = buffer->span.end;
-    nt_known_scans_forget(buffer, span);
+    nt_known_scans_forget(buffer, (nt_span){operand->bytes.begin, span.end - base});
 }
 
 /* Inputs first, since an output may overwrite one. */
@@ -204,7 +204,7 @@ static void update_known_scans(const nt_op *op, uint64_t world)
     }
     nt_array_each(operand, &op->operands) {
         if (operand->access & NT_WRITE)
-            note_write(operand);
+            note_write(operand, world);
     }
     nt_array_each(operand, &op->operands)
         remember_scan(operand, world, operand->after);
@@ -217,8 +217,10 @@ void nt_placement_end(nt_op *op, uint64_t world)
         nt_known_scans_forget_all();
 
     nt_array_each(operand, &op->operands) {
-        if (operand->pinned)
-            operand->pinned->pins--;
-        operand->pinned = NULL;
+        if (!operand->held)
+            continue;
+        operand->held->pins -= operand->pins;
+        nt_buffer_end_use(operand->held);
+        operand->held = NULL;
     }
 }

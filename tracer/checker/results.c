@@ -2,10 +2,22 @@
 
 #include <string.h>
 
+#include "tracer/base/cache.h"
 #include "tracer/core/lock.h"
 #include "tracer/core/tracer.h"
 
 static uint64_t last_ticket;
+
+typedef struct {
+    nt_scratch *scratch;
+    uint32_t number;
+} collected_slot;
+
+/* The recorder gives these back many at a time, so that it seldom takes the lock. */
+static struct {
+    _Alignas(NT_CACHE_LINE) collected_slot slots[256];
+    unsigned count;
+} collected;
 
 /* A stream runs its checks in order, so it can reuse scratch that others must wait for. */
 static nt_scratch *find_scratch(nt_device *device, uint32_t stream)
@@ -33,26 +45,25 @@ static CUresult allocate_scratch(nt_scratch *scratch, CUstream handle)
     return nt_driver.cuMemsetD8Async(scratch->memory, 0, NT_CHECK_SCRATCH_BYTES, handle);
 }
 
-nt_scratch *nt_scratch_lease(nt_device *device, CUstream handle, uint32_t stream)
+nt_scratch *nt_scratch_lease(nt_device *device, uint32_t stream)
 {
-    nt_lock();
     nt_scratch *scratch = find_scratch(device, stream);
-    if (scratch) {
-        if (!scratch->device)
-            scratch->device = device;
-        scratch->stream = stream;
-        scratch->leased = true;
-    }
-    nt_unlock();
-    if (!scratch || scratch->memory)
-        return scratch;
+    if (!scratch)
+        return NULL;
+    if (!scratch->device)
+        scratch->device = device;
+    scratch->stream = stream;
+    scratch->leased = true;
+    return scratch;
+}
 
-    CUresult status = allocate_scratch(scratch, handle);
-    if (!status)
-        return scratch;
-    nt_tracer_stop("cannot get %u KiB of GPU memory for the checks (CUDA error %d)",
-                   NT_CHECK_SCRATCH_BYTES >> 10, status);
-    return NULL;
+bool nt_scratch_prepare(nt_scratch *scratch, CUstream handle)
+{
+    CUresult status = scratch->memory ? CUDA_SUCCESS : allocate_scratch(scratch, handle);
+    if (status)
+        nt_tracer_stop("cannot get %u KiB of GPU memory for the checks (CUDA error %d)",
+                       NT_CHECK_SCRATCH_BYTES >> 10, status);
+    return !status;
 }
 
 void nt_scratch_return(nt_scratch *scratch)
@@ -77,21 +88,47 @@ nt_scan *nt_results_expect(nt_scratch *scratch, nt_check_job *job)
     return scan;
 }
 
-static void release_slot(nt_scan *scan)
+/* Needs the lock. */
+static void return_slot(nt_scratch *scratch, uint32_t slot)
 {
-    nt_device *device = scan->scratch->device;
-    nt_lock();
-    device->free_slots[device->free_slot_count++] = scan->slot;
-    scan->scratch->pending--;
-    nt_unlock();
-    scan->scratch = NULL;
+    nt_device *device = scratch->device;
+    device->free_slots[device->free_slot_count++] = slot;
+    scratch->pending--;
 }
 
 void nt_results_cancel(nt_scan *scan)
 {
     scan->lost = true;
-    if (scan->scratch)
-        release_slot(scan);
+    if (!scan->scratch)
+        return;
+    nt_lock();
+    return_slot(scan->scratch, scan->slot);
+    nt_unlock();
+    scan->scratch = NULL;
+}
+
+void nt_results_return_slots(void)
+{
+    if (!collected.count)
+        return;
+    nt_lock();
+    for (unsigned i = 0; i < collected.count; i++)
+        return_slot(collected.slots[i].scratch, collected.slots[i].number);
+    collected.count = 0;
+    nt_unlock();
+}
+
+void nt_results_abandon(void)
+{
+    collected.count = 0;
+}
+
+static void release_slot(nt_scan *scan)
+{
+    collected.slots[collected.count++] = (collected_slot){scan->scratch, scan->slot};
+    scan->scratch = NULL;
+    if (collected.count == NT_COUNT(collected.slots))
+        nt_results_return_slots();
 }
 
 static bool collect(nt_scan *scan, bool give_up)

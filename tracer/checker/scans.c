@@ -18,8 +18,11 @@ typedef struct {
 /* Gives each job a place for its result. False if there are not enough. */
 static bool expect_results(nt_inspection *inspection, batch *pending)
 {
+    nt_device *device = inspection->stream->device;
     nt_lock();
-    bool room = inspection->scratch->device->free_slot_count >= pending->count;
+    if (!inspection->scratch)
+        inspection->scratch = nt_scratch_lease(device, inspection->stream->number);
+    bool room = inspection->scratch && device->free_slot_count >= pending->count;
     for (unsigned i = 0; room && i < pending->count; i++)
         room = (*pending->scans[i] = nt_results_expect(inspection->scratch, &pending->jobs[i]));
     nt_unlock();
@@ -32,10 +35,8 @@ static bool enqueue(nt_inspection *inspection, batch *pending)
         return nt_capture_checks(inspection->capture, inspection->handle, pending->jobs,
                                  pending->scans, pending->count, inspection->snapshots > 0);
     nt_device *device = inspection->stream->device;
-    if (!inspection->scratch)
-        inspection->scratch =
-            nt_scratch_lease(device, inspection->handle, inspection->stream->number);
-    if (!inspection->scratch || !expect_results(inspection, pending))
+    if (!expect_results(inspection, pending) ||
+        !nt_scratch_prepare(inspection->scratch, inspection->handle))
         return false;
 
     nt_check_launch launch;
@@ -59,12 +60,18 @@ static void launch_batch(nt_inspection *inspection, batch *pending)
     pending->count = 0;
 }
 
-static void add_job(nt_inspection *inspection, batch *pending, nt_check_job job, nt_scan **scan)
+/* A job is large, so it is filled in where it lies. */
+static nt_check_job *add_job(nt_inspection *inspection, batch *pending, const nt_operand *operand,
+                             nt_scan **scan)
 {
     if (pending->count == NT_CHECK_MAX_JOBS)
         launch_batch(inspection, pending);
-    pending->jobs[pending->count] = job;
-    pending->scans[pending->count++] = scan;
+    pending->scans[pending->count] = scan;
+    nt_check_job *job = &pending->jobs[pending->count++];
+    job->kind = operand->wants_sample ? NT_JOB_SAMPLE : NT_JOB_SCAN;
+    job->view = nt_operand_view(operand);
+    job->ticket = job->share = job->shares = 0;
+    return job;
 }
 
 nt_scan *nt_scan_on_host(const nt_operand *operand)
@@ -106,14 +113,12 @@ void nt_scan_operands(nt_inspection *inspection, nt_access side)
                 *scan = nt_scan_on_host(operand);
             continue;
         }
-        nt_check_job job = {.kind = operand->wants_sample ? NT_JOB_SAMPLE : NT_JOB_SCAN,
-                            .view = nt_operand_view(operand)};
+        nt_check_job *job = add_job(inspection, &pending, operand, scan);
         if (nt_placement_is_compared(operand)) {
-            job.kind = side == NT_READ ? NT_JOB_SNAPSHOT : NT_JOB_COMPARE;
-            job.share = share++;
-            job.shares = inspection->snapshots;
+            job->kind = side == NT_READ ? NT_JOB_SNAPSHOT : NT_JOB_COMPARE;
+            job->share = share++;
+            job->shares = inspection->snapshots;
         }
-        add_job(inspection, &pending, job, scan);
     }
     if (pending.count || keeps_its_shape(inspection))
         launch_batch(inspection, &pending);

@@ -9,6 +9,16 @@
 
 static nt_map streams;
 static uint32_t last_number;
+static _Atomic uint64_t forgotten;
+
+/* Holds until any stream is forgotten. */
+typedef struct {
+    uint64_t key;
+    nt_stream *stream;
+    uint64_t forgotten;
+} lookup;
+
+static NT_THREAD_LOCAL lookup last;
 
 bool nt_stream_is_capturing(CUstream handle)
 {
@@ -56,10 +66,12 @@ nt_stream *nt_stream_of(nt_device *device, CUstream handle)
     if (NT_DRIVER_CALL(cuStreamGetId, handle, &id))
         return NULL;
     uint64_t key = nt_hash_pair((uintptr_t)device, id);
+    if (last.stream && last.key == key && last.forgotten == forgotten)
+        return last.stream;
     nt_lock();
-    nt_stream *stream = nt_map_get(&streams, key);
+    last = (lookup){key, nt_map_get(&streams, key), forgotten};
     nt_unlock();
-    return stream ? stream : add_stream(device, handle, key);
+    return last.stream ? last.stream : add_stream(device, handle, key);
 }
 
 nt_stream *nt_stream_find(CUstream handle)
@@ -74,6 +86,7 @@ nt_stream *nt_stream_find(CUstream handle)
 void nt_stream_forget(nt_stream *stream)
 {
     nt_lock();
+    forgotten++;
     free(nt_map_remove(&streams, stream->key));
     nt_unlock();
 }

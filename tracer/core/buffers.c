@@ -11,7 +11,7 @@
 
 static nt_ranges allocations;
 static nt_ranges device_storages; /* those that lie in an allocation */
-static nt_map storages;
+static nt_map followed_storages;
 static _Atomic uint64_t last_id;
 static uint64_t removals;
 
@@ -75,14 +75,38 @@ static void let_others_run(void)
     nt_lock();
 }
 
+static void destroy(nt_buffer *buffer)
+{
+    nt_ranges_clear(&buffer->mapped, free);
+    nt_ranges_clear(&buffer->declared, nt_pool_free);
+    nt_ranges_clear(&buffer->learnt, free);
+    nt_known_scans_clear(buffer);
+    nt_pool_free(buffer);
+}
+
+void nt_buffer_use(nt_buffer *buffer)
+{
+    buffer->users++;
+}
+
+void nt_buffer_end_use(nt_buffer *buffer)
+{
+    if (--buffer->users == 0 && buffer->is_retired)
+        destroy(buffer);
+}
+
 /* Needs the lock, and lets go of it to wait. */
 static void retire(nt_buffer *buffer)
 {
     nt_ranges *table = buffer->is_storage ? &device_storages : &allocations;
     if (holder_of(table, buffer->span.begin) == buffer)
         nt_ranges_erase(table, buffer->span, keep);
+    nt_buffer_use(buffer);
+    buffer->is_retired = true;
+    if (buffer->is_followed)
+        nt_map_remove(&followed_storages, buffer->id);
     if (buffer->is_storage)
-        nt_map_remove(&storages, buffer->id);
+        *buffer->entry = NULL;
     else
         removals++;
     for (nt_buffer *inside;
@@ -92,11 +116,7 @@ static void retire(nt_buffer *buffer)
     while (buffer->pins)
         let_others_run();
     nt_queue_push_locked(&(nt_event){.kind = NT_EVENT_FREE, .buffer = buffer->id});
-    nt_ranges_clear(&buffer->mapped, free);
-    nt_ranges_clear(&buffer->declared, free);
-    nt_ranges_clear(&buffer->learnt, free);
-    nt_known_scans_clear(buffer);
-    nt_pool_free(buffer);
+    nt_buffer_end_use(buffer);
 }
 
 void nt_buffer_add(nt_span span, nt_memory memory, const void *context, const void *stream)
@@ -161,7 +181,7 @@ bool nt_buffer_unmap(nt_span span)
     bool read_on_a_guess = false;
     if (reservation && reservation->memory == NT_MEMORY_VIRTUAL && span.begin < span.end) {
         nt_ranges_exclude(&reservation->mapped, span);
-        nt_ranges_erase(&reservation->declared, span, free);
+        nt_ranges_erase(&reservation->declared, span, nt_pool_free);
         nt_ranges_erase(&reservation->learnt, span, free);
         nt_known_scans_forget_all();
         removals++;
@@ -173,9 +193,14 @@ bool nt_buffer_unmap(nt_span span)
     return read_on_a_guess;
 }
 
-nt_buffer *nt_storage_find(uint64_t id)
+void nt_storage_follow(nt_buffer *storage)
 {
-    return nt_map_get(&storages, id);
+    storage->is_followed = nt_map_put(&followed_storages, storage->id, storage);
+}
+
+bool nt_storage_is_live(uint64_t id)
+{
+    return nt_map_get(&followed_storages, id) != NULL;
 }
 
 /* A storage that is pushed out of the table of addresses is dead, though its owner has yet to say
@@ -197,29 +222,22 @@ static void nest_in_allocation(nt_buffer *storage)
     nt_ranges_put(&device_storages, storage->span, storage, displace);
 }
 
-nt_buffer *nt_storage_enter(uint64_t id, nt_span span, bool on_host)
+nt_buffer *nt_storage_add(nt_buffer **entry, uint64_t id, nt_span span, bool on_host)
 {
-    nt_buffer *storage = nt_storage_find(id);
-    if (storage || !(storage = nt_pool_allocate(sizeof *storage)))
-        return storage;
+    nt_buffer *storage = *entry = nt_pool_allocate(sizeof *storage);
+    if (!storage)
+        return NULL;
     *storage = (nt_buffer){.id = id,
                            .span = span,
                            .memory = on_host ? NT_MEMORY_HOST : NT_MEMORY_DEVICE,
-                           .is_storage = true};
-    if (!nt_map_put(&storages, id, storage)) {
-        nt_pool_free(storage);
-        return NULL;
-    }
+                           .is_storage = true,
+                           .entry = entry};
     if (!on_host && span.begin < span.end)
         nest_in_allocation(storage);
     return storage;
 }
 
-void nt_storage_remove(uint64_t id)
+void nt_storage_retire(nt_buffer *storage)
 {
-    nt_lock();
-    nt_buffer *storage = nt_storage_find(id);
-    if (storage)
-        retire(storage);
-    nt_unlock();
+    retire(storage);
 }

@@ -9,13 +9,17 @@
 /* A scan holds only in its own world: that of work which runs at once, or one capture's. */
 #define NT_EAGER_WORLD 0
 
-/* A new reference to the scan of exactly these elements, or NULL. */
-nt_scan *nt_known_scan(const nt_buffer *buffer, const nt_view *view, uint64_t world);
+/* Tells apart views that begin at one address. */
+uint64_t nt_view_key(const nt_view *view);
 
-void nt_known_scans_add(nt_buffer *buffer, const nt_view *view, uint64_t world, nt_scan *scan);
+/* The scan of exactly the elements of an operand that has been placed, or NULL. It is lent. */
+nt_scan *nt_known_scan(const nt_buffer *buffer, const nt_operand *operand, uint64_t world);
 
-/* For memory that may have been written. */
-void nt_known_scans_forget(nt_buffer *buffer, nt_span span);
+void nt_known_scans_add(nt_buffer *buffer, const nt_operand *operand, uint64_t world,
+                        nt_scan *scan);
+
+/* For memory that may have been written, given as offsets in the buffer. */
+void nt_known_scans_forget(nt_buffer *buffer, nt_span bytes);
 void nt_known_scans_forget_all(void);
 
 void nt_known_scans_clear(nt_buffer *buffer);

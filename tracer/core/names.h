@@ -4,5 +4,6 @@
 
 /* NULL gives NULL. Takes the lock. */
 const char *nt_name(const char *text);
+const char *nt_name_locked(const char *text); /* for a caller that holds the lock; not of NULL */
 
 #endif

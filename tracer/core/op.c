@@ -1,8 +1,13 @@
 #include "tracer/core/op.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#include "tracer/base/cache.h"
 
 #define MAX_INNER_CALLS 6
+#define USUAL_SCALARS   5
+#define OPERANDS_AHEAD  3
 
 nt_op *nt_op_new(const nt_site *site)
 {
@@ -16,9 +21,11 @@ nt_op *nt_op_new(const nt_site *site)
 
 nt_scan *nt_scan_new(void)
 {
-    nt_scan *scan = nt_pool_zeroed(sizeof *scan);
-    if (scan)
+    nt_scan *scan = nt_pool_allocate(sizeof *scan);
+    if (scan) {
+        memset(scan, 0, offsetof(nt_scan, sample));
         atomic_init(&scan->references, 1);
+    }
     return scan;
 }
 
@@ -65,31 +72,52 @@ void nt_op_release(nt_op *op)
     nt_pool_free(op);
 }
 
+void nt_op_expect(nt_op *op, size_t operands)
+{
+    if (!op->operands.items && operands &&
+        (op->operands.items = nt_pool_allocate(operands * sizeof(nt_operand))))
+        op->operands.capacity = operands;
+}
+
+nt_operand *nt_op_append(nt_op *op)
+{
+    nt_array_start_pooled(&op->operands);
+    if (!nt_array_reserve(&op->operands)) {
+        nt_op_unchecked(op, "the tracer ran out of memory");
+        return NULL;
+    }
+    nt_operand *added = &op->operands.items[op->operands.count++];
+    if (op->operands.count + OPERANDS_AHEAD <= op->operands.capacity)
+        nt_prefetch_for_writing(added + OPERANDS_AHEAD, sizeof *added);
+    return added;
+}
+
 void nt_op_add(nt_op *op, const nt_operand *operand)
 {
     for (unsigned i = 0; i < operand->rank; i++) {
         if (operand->sizes[i] <= 0)
             return;
     }
-    nt_array_start_pooled(&op->operands);
-    if (!nt_array_push(&op->operands, *operand))
-        nt_op_unchecked(op, "the tracer ran out of memory");
+    nt_operand *added = nt_op_append(op);
+    if (added)
+        *added = *operand;
 }
 
-static void add_scalar(nt_op *op, nt_scalar scalar)
+void nt_op_add_scalar(nt_op *op, nt_scalar scalar)
 {
-    nt_array_start_pooled(&op->scalars);
+    if (!op->scalars.items && (op->scalars.items = nt_pool_allocate(USUAL_SCALARS * sizeof scalar)))
+        op->scalars.capacity = USUAL_SCALARS;
     (void)nt_array_push(&op->scalars, scalar);
 }
 
 void nt_op_add_number(nt_op *op, const char *name, double number)
 {
-    add_scalar(op, (nt_scalar){.name = name, .number = number});
+    nt_op_add_scalar(op, (nt_scalar){.name = name, .number = number});
 }
 
 void nt_op_add_text(nt_op *op, const char *name, const char *text)
 {
-    add_scalar(op, (nt_scalar){.name = name, .text = text});
+    nt_op_add_scalar(op, (nt_scalar){.name = name, .text = text});
 }
 
 void nt_op_add_inner(nt_op *op, const char *name)

@@ -14,17 +14,18 @@
 typedef struct nt_op nt_op;
 
 /* The result of a scan. An input shares it with the op that last scanned the same elements. */
-typedef struct {
+typedef struct nt_scan {
     atomic_uint references;
-    nt_stats stats;
-    nt_change change;
-    nt_sample sample;
     bool has_sample, lost;
 
     /* Where the device will put the result; NULL once it has been collected. */
     struct nt_scratch *scratch;
     uint32_t slot;
     uint64_t ticket;
+
+    nt_stats stats;
+    nt_change change;
+    nt_sample sample; /* not cleared, since few scans have one */
 } nt_scan;
 
 #define NT_MAX_WRITERS 4
@@ -63,7 +64,7 @@ typedef struct {
     bool sampled;    /* it is turned into a choice, in which NaN would no longer show */
     bool blank;      /* it was allocated, and not written */
     bool pending;    /* it is written after the op returns */
-    bool in_storage; /* the source gave `buffer`, and vouches that its memory is live */
+    bool in_storage; /* the source gave `held`, and vouches that its memory is live */
     bool asserted;   /* the program says that it must be finite */
     bool scattered;  /* updated only by moving some of the other inputs' elements into it */
 
@@ -77,7 +78,9 @@ typedef struct {
     bool patch;     /* it is a cache, of which the op writes a small part */
     bool spared;    /* it is a cache, and is not scanned this time */
     bool wants_sample;
-    struct nt_buffer *pinned;
+    bool pins;              /* `held` */
+    struct nt_buffer *held; /* its buffer, while the op is open */
+    uint64_t view_key;
 
     /* From the recorder. */
     uint64_t writer;
@@ -124,8 +127,15 @@ void nt_op_release(nt_op *op);
 nt_scan *nt_scan_retain(nt_scan *scan);
 void nt_scan_release(nt_scan *scan);
 
+/* Makes room for this many operands, if it can, so that they need not be moved as they come. */
+void nt_op_expect(nt_op *op, size_t operands);
+
+/* A new operand, which the caller must set whole. NULL if memory ran out. */
+nt_operand *nt_op_append(nt_op *op);
+
 /* Copies the operand in, unless it has no elements. */
 void nt_op_add(nt_op *op, const nt_operand *operand);
+void nt_op_add_scalar(nt_op *op, nt_scalar scalar);
 void nt_op_add_number(nt_op *op, const char *name, double number);
 void nt_op_add_text(nt_op *op, const char *name, const char *text);
 void nt_op_add_inner(nt_op *op, const char *name);

@@ -40,18 +40,19 @@ static bool is_declared(const nt_buffer *buffer, nt_span span, const nt_declarat
 
 bool nt_region_declare(nt_buffer *buffer, nt_span span, const nt_declaration *declaration)
 {
-    nt_declaration *copy = is_declared(buffer, span, declaration) ? NULL : malloc(sizeof *copy);
+    bool is_new = !is_declared(buffer, span, declaration);
+    nt_declaration *copy = is_new ? nt_pool_allocate(sizeof *copy) : NULL;
     if (!copy)
         return false;
     *copy = *declaration;
-    nt_ranges_put(&buffer->declared, span, copy, free);
+    nt_ranges_put(&buffer->declared, span, copy, nt_pool_free);
     nt_ranges_erase(&buffer->learnt, span, free);
     return true;
 }
 
 void nt_region_withdraw(nt_buffer *buffer, uint64_t address)
 {
-    nt_ranges_erase(&buffer->declared, (nt_span){address, address + 1}, free);
+    nt_ranges_erase(&buffer->declared, (nt_span){address, address + 1}, nt_pool_free);
 }
 
 static bool is_surely(const nt_range *range, nt_format format)
@@ -143,7 +144,8 @@ nt_region nt_region_at(const nt_buffer *buffer, uint64_t address)
 
 void nt_region_label(const nt_buffer *buffer, nt_span span, nt_operand *operand)
 {
-    const nt_range *range = nt_ranges_at(&buffer->declared, span.begin);
+    bool needs_nothing = operand->in_storage && operand->name && operand->role;
+    const nt_range *range = needs_nothing ? NULL : nt_ranges_at(&buffer->declared, span.begin);
     if (!range)
         return;
     const nt_declaration *declaration = range->value;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "tracer/base/bundled.h"
+#include "tracer/base/index.h"
 #include "tracer/base/loader.h"
 #include "tracer/base/map.h"
 #include "tracer/core/lock.h"
@@ -18,7 +19,8 @@
 typedef int backtrace_function(void **addresses, int size);
 
 static backtrace_function *_Atomic unwind;
-static nt_map sites, objects;
+static nt_index sites;
+static nt_map objects;
 static struct dl_phdr_info python; /* the interpreter, if there is one */
 
 bool nt_site_load_unwinder(void)
@@ -83,9 +85,9 @@ static nt_site *new_site(nt_source source, const char *name, void *const *stack,
 static const nt_site *publish(uint64_t key, nt_site *site)
 {
     nt_lock();
-    nt_site *published = nt_map_get(&sites, key);
+    nt_site *published = nt_index_get(&sites, key);
     site->id = (uint32_t)sites.count + 1;
-    if (!published && nt_map_put(&sites, key, site))
+    if (!published && nt_index_put(&sites, key, site))
         published = site;
     nt_unlock();
     if (published != site)
@@ -93,19 +95,22 @@ static const nt_site *publish(uint64_t key, nt_site *site)
     return published;
 }
 
-static const nt_site *site_of(nt_source source, const char *name, void *const *stack, int depth)
+/* Each frame is hashed by itself, so that the processor can work on several at once. */
+static uint64_t key_of(const char *name, void *const *stack, int depth)
 {
     uint64_t key = nt_hash(0, (uintptr_t)name);
     for (int i = 0; i < depth; i++)
-        key = nt_hash(key, (uintptr_t)stack[i]);
+        key += nt_hash(nt_hash(0, (uintptr_t)stack[i]), i);
+    return key;
+}
 
-    nt_lock();
-    const nt_site *known = nt_map_get(&sites, key);
-    bool crowded = sites.count >= MAX_DEEP_SITES;
-    nt_unlock();
+static const nt_site *site_of(nt_source source, const char *name, void *const *stack, int depth)
+{
+    uint64_t key = key_of(name, stack, depth);
+    const nt_site *known = nt_index_get(&sites, key);
     if (known)
         return known;
-    if (crowded && depth > 1)
+    if (sites.count >= MAX_DEEP_SITES && depth > 1)
         return site_of(source, name, stack, 1);
     nt_site *site = new_site(source, name, stack, depth);
     return site ? publish(key, site) : NULL;

@@ -11,6 +11,7 @@
 #include "tracer/base/clock.h"
 #include "tracer/base/map.h"
 #include "tracer/checker/device.h"
+#include "tracer/checker/results.h"
 #include "tracer/core/known_scans.h"
 #include "tracer/core/lock.h"
 #include "tracer/core/names.h"
@@ -140,6 +141,7 @@ static void in_forked_child(void)
 {
     nt_queue_abandon();
     nt_devices_abandon();
+    nt_results_abandon();
     recording_pid = 0;
     is_crashing = false;
     state = IDLE;

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "tracer/base/index.h"
 #include "tracer/base/loader.h"
 #include "tracer/base/map.h"
 #include "tracer/core/lock.h"
@@ -19,21 +20,13 @@ static const struct {
 };
 
 /* Misses are not kept, since libraries arrive late. */
-static nt_map resolved;
-
-static void *recall(uint64_t key)
-{
-    nt_lock();
-    void *function = nt_map_get(&resolved, key);
-    nt_unlock();
-    return function;
-}
+static nt_index resolved;
 
 static void *keep(uint64_t key, void *function)
 {
     if (function) {
         nt_lock();
-        nt_map_put(&resolved, key, function);
+        nt_index_put(&resolved, key, function);
         nt_unlock();
     }
     return function;
@@ -88,14 +81,14 @@ bool nt_resolve_is_loaded(const nt_hook *hook)
 void *nt_resolve_for_caller(const nt_hook *hook, const void *caller)
 {
     uint64_t key = nt_hash_pair((uintptr_t)hook, (uintptr_t)caller);
-    void *function = recall(key);
+    void *function = nt_index_get(&resolved, key);
     return function ? function : keep(key, resolve(hook, caller));
 }
 
 void *nt_resolve_sibling(const void *real, const char *name)
 {
     uint64_t key = nt_hash_pair((uintptr_t)real, (uintptr_t)name);
-    void *function = recall(key);
+    void *function = nt_index_get(&resolved, key);
     if (function)
         return function;
     struct dl_phdr_info object;

@@ -36,7 +36,8 @@ typedef struct {
     int device;  /* a CUDA ordinal, or -1 for the host */
     bool shared; /* with NumPy or another process, so that it may change with no op */
 
-    /* Lasts until `storage_freed`, which may come long after the storage has died. */
+    /* These last until `storages_freed`, which may come long after the storage has died. */
+    struct nt_buffer **entry; /* for the shim's use; what it points to is NULL at first */
     const void *owner;
     nt_liveness_test *is_live;
 } nt_storage;
@@ -78,6 +79,7 @@ typedef struct {
     size_t tensor_count;
     const nt_scalar *scalars;
     size_t scalar_count;
+    size_t outputs_expected; /* a guess will do */
 } nt_op_start;
 
 typedef struct {
@@ -115,7 +117,7 @@ typedef struct {
     void (*locate_calls_with)(nt_locator *locator);
 
     uint64_t (*new_storage_id)(void);
-    void (*storage_freed)(uint64_t id);
+    void (*storages_freed)(struct nt_buffer **const *entries, size_t count);
 
     /* Names a byte range of a storage, in place of any that it overlaps. `name` may be NULL. */
     void (*declare)(const nt_storage *storage, uint64_t offset, uint64_t bytes, nt_format format,

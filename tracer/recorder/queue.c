@@ -3,6 +3,7 @@
 #include <semaphore.h>
 #include <stdlib.h>
 
+#include "tracer/base/cache.h"
 #include "tracer/base/clock.h"
 #include "tracer/checker/replay.h"
 #include "tracer/core/lock.h"
@@ -10,13 +11,22 @@
 #define MAX_BACKLOG       16384
 #define STALL_SECONDS     3.0
 #define POLL_MICROSECONDS 1000
+#define EVENTS_AHEAD      4
 
+/* What the two sides write for each event lies in cache lines of its own. */
 static struct {
-    atomic_bool open;
-    nt_events incoming; /* under the lock */
-    _Atomic uint64_t pushed, done, dropped, ops_pushed;
+    /* Written under the lock. */
+    _Alignas(NT_CACHE_LINE) nt_events incoming;
+    _Atomic uint64_t pushed, ops_pushed;
+    _Atomic uint64_t done_when_taken; /* at most `done` */
+    bool asleep;
+
+    _Alignas(NT_CACHE_LINE) _Atomic uint64_t done;
+    atomic_bool awaiting_device;
+
+    _Alignas(NT_CACHE_LINE) atomic_bool open;
+    _Atomic uint64_t dropped;
     _Atomic uint64_t stalled_at; /* one more than `done` when a wait last timed out */
-    atomic_bool awaiting_device, asleep;
     sem_t wake;
 } queue;
 
@@ -42,15 +52,29 @@ static uint64_t backlog(void)
     return queue.pushed - done;
 }
 
+static bool backlog_is_below(uint64_t limit)
+{
+    uint64_t surely_done = queue.done_when_taken;
+    return queue.pushed - surely_done < limit || backlog() < limit;
+}
+
+/* For a count that has one writer at a time. */
+static void add_to(_Atomic uint64_t *count, uint64_t more)
+{
+    atomic_store_explicit(count, *count + more, memory_order_release);
+}
+
 void nt_queue_push_locked(const nt_event *event)
 {
     /* Ops have asked for room beforehand. The margin is for all else. */
-    if (queue.open && backlog() < 4 * (uint64_t)MAX_BACKLOG &&
+    if (queue.open && backlog_is_below(4 * (uint64_t)MAX_BACKLOG) &&
         nt_array_push(&queue.incoming, *event)) {
-        queue.ops_pushed += event->kind == NT_EVENT_OP && !event->op->discarded;
-        queue.pushed++;
-        if (queue.asleep && atomic_exchange(&queue.asleep, false))
+        nt_prefetch_for_writing(queue.incoming.items + queue.incoming.count + EVENTS_AHEAD, 1);
+        add_to(&queue.ops_pushed, event->kind == NT_EVENT_OP && !event->op->discarded);
+        add_to(&queue.pushed, 1);
+        if (queue.asleep)
             nt_queue_wake();
+        queue.asleep = false;
     } else if (event->kind == NT_EVENT_OP) {
         nt_op_release(event->op);
         nt_queue_count_drop();
@@ -86,7 +110,7 @@ static bool await_progress(bool wait_for_device)
 
 bool nt_queue_await_room(void)
 {
-    while (backlog() >= MAX_BACKLOG) {
+    while (!backlog_is_below(MAX_BACKLOG)) {
         if (!await_progress(false))
             return false;
     }
@@ -116,12 +140,13 @@ void nt_queue_take(nt_events *events)
     nt_events spare = *events;
     *events = queue.incoming;
     queue.incoming = spare;
+    queue.done_when_taken = queue.done;
     nt_unlock();
 }
 
 void nt_queue_done_with_one(void)
 {
-    queue.done++;
+    add_to(&queue.done, 1);
 }
 
 uint64_t nt_queue_pushed(void)
@@ -158,8 +183,9 @@ void nt_queue_wait_for_events(bool until_woken)
         nt_nap_microseconds(POLL_MICROSECONDS);
         return;
     }
-    queue.asleep = true;
-    if (!backlog())
+    nt_lock();
+    bool is_empty = queue.asleep = !backlog();
+    nt_unlock();
+    if (is_empty)
         sem_timedwait(&queue.wake, &(struct timespec){.tv_sec = time(NULL) + 1});
-    queue.asleep = false;
 }

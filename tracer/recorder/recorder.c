@@ -9,6 +9,7 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/checker/dump.h"
+#include "tracer/checker/results.h"
 #include "tracer/checker/watch.h"
 #include "tracer/core/tracer.h"
 #include "tracer/recorder/recording.h"
@@ -53,6 +54,7 @@ static const nt_event *next_event(recorder *self)
 {
     if (self->next_event == self->events.count) {
         self->events.count = self->next_event = 0;
+        nt_results_return_slots();
         nt_queue_take(&self->events);
     }
     return self->next_event < self->events.count ? &self->events.items[self->next_event] : NULL;
@@ -116,6 +118,7 @@ static void take_a_turn(recorder *self, double *give_up_at)
         if (now <= *give_up_at)
             *give_up_at = now + GIVE_UP_SECONDS;
     } else {
+        nt_results_return_slots();
         nt_queue_wait_for_device();
     }
 }

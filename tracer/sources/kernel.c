@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "tracer/base/index.h"
 #include "tracer/base/map.h"
 #include "tracer/core/lock.h"
 #include "tracer/core/names.h"
@@ -10,7 +11,7 @@
 
 static const nt_kernel undescribed = {.name = "(unknown kernel)"};
 
-static nt_map by_handle;
+static nt_index by_handle;
 static nt_map by_description; /* so that code which is loaded again and again costs nothing more */
 
 typedef struct {
@@ -76,7 +77,7 @@ static const nt_kernel *publish(CUfunction handle, nt_kernel *kernel)
     if (!published && nt_map_put(&by_description, key, kernel))
         published = kernel;
     if (published)
-        nt_map_put(&by_handle, (uintptr_t)handle, published);
+        nt_index_put(&by_handle, (uintptr_t)handle, published);
     nt_unlock();
     if (published != kernel)
         free(kernel);
@@ -85,9 +86,7 @@ static const nt_kernel *publish(CUfunction handle, nt_kernel *kernel)
 
 const nt_kernel *nt_kernel_of(CUfunction handle)
 {
-    nt_lock();
-    const nt_kernel *known = nt_map_get(&by_handle, (uintptr_t)handle);
-    nt_unlock();
+    const nt_kernel *known = nt_index_get(&by_handle, (uintptr_t)handle);
     if (known)
         return known;
 
@@ -104,6 +103,6 @@ const nt_kernel *nt_kernel_of(CUfunction handle)
 void nt_kernels_forget(void)
 {
     nt_lock();
-    nt_map_clear(&by_handle, NULL);
+    nt_index_blank(&by_handle);
     nt_unlock();
 }

@@ -28,7 +28,6 @@ typedef struct {
     uint64_t address;
     nt_buffer *buffer;
     nt_mapped_tensor mapped; /* if it is a TMA descriptor */
-    nt_operand operand;
 } pointer;
 
 typedef NT_ARRAY(pointer) pointers;
@@ -143,6 +142,15 @@ static bool is_safe_to_read(const pointer *word, CUstream stream)
     return !is_ordered || buffer->stream == stream;
 }
 
+static const char *name_of(const pointer *word)
+{
+    if (word->parameter->size <= sizeof(uint64_t))
+        return word->parameter->arg;
+    char arg[48];
+    snprintf(arg, sizeof arg, "%s+%zu", word->parameter->arg, word->offset);
+    return nt_name_locked(arg);
+}
+
 static nt_operand infer_operand(const pointer *word, CUstream stream)
 {
     nt_region region = nt_region_at(word->buffer, word->address);
@@ -160,8 +168,7 @@ static nt_operand infer_operand(const pointer *word, CUstream stream)
         word->mapped.bytes <= nt_buffer_end(word->buffer, word->address) - word->address;
     uint64_t bytes = is_mapped ? word->mapped.bytes : region.end - word->address;
     uint64_t count = bytes / nt_format_bytes(format);
-    nt_operand operand =
-        nt_operand_flat(word->parameter->arg, access, word->address, format, count);
+    nt_operand operand = nt_operand_flat(name_of(word), access, word->address, format, count);
     if (is_mapped && word->mapped.dense)
         nt_operand_reshape(&operand, word->mapped.rank, word->mapped.sizes);
     operand.inferred = true;
@@ -180,21 +187,14 @@ static void infer_pointers(nt_op *op, const nt_kernel *kernel, const arguments *
     /* All starts first, so that each tensor ends where another of this launch begins. */
     nt_array_each(word, found)
         nt_region_learn_start(word->buffer, word->address, stated_format(word));
-    nt_array_each(word, found)
-        word->operand = infer_operand(word, stream);
-    nt_unlock();
-}
-
-static void add_operand(nt_op *op, pointer *word)
-{
-    if (word->parameter->size > sizeof(uint64_t)) {
-        char arg[48];
-        snprintf(arg, sizeof arg, "%s+%zu", word->parameter->arg, word->offset);
-        word->operand.arg = nt_name(arg);
+    nt_op_expect(op, found->count);
+    nt_array_each(word, found) {
+        nt_operand operand = infer_operand(word, stream);
+        if (operand.format == NT_NO_FORMAT)
+            nt_op_unchecked(op, "neither its signature nor its PTX gives an operand's format");
+        nt_op_add(op, &operand);
     }
-    if (word->operand.format == NT_NO_FORMAT)
-        nt_op_unchecked(op, "neither its signature nor its PTX gives an operand's format");
-    nt_op_add(op, &word->operand);
+    nt_unlock();
 }
 
 static bool may_hide_pointers(const nt_kernel *kernel)
@@ -226,9 +226,8 @@ void nt_launch(nt_call *call, CUfunction handle, CUstream stream, void **params,
     if (may_hide_pointers(kernel))
         given.in_ptx = nt_code_pointers(handle, kernel->name);
     pointers found = {0};
+    nt_array_start_pooled(&found);
     infer_pointers(op, kernel, &given, call->inspection.handle, &found);
-    nt_array_each(word, &found)
-        add_operand(op, word);
-    free(found.items);
+    nt_pool_free(found.items);
     nt_inspection_before(&call->inspection);
 }

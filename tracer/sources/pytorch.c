@@ -46,13 +46,18 @@ static const nt_site *bridge_site(const nt_place *place)
 /* Needs the lock. */
 static nt_buffer *enter_storage(const nt_storage *storage)
 {
-    nt_span span = {(uintptr_t)storage->data, (uintptr_t)storage->data + storage->bytes};
-    nt_buffer *buffer = nt_storage_enter(storage->id, span, storage->device == NO_DEVICE);
-    if (!buffer)
-        return NULL;
+    if (*storage->entry && (*storage->entry)->id != storage->id)
+        nt_storage_retire(*storage->entry);
+    nt_buffer *buffer = *storage->entry;
+    if (!buffer) {
+        nt_span span = {(uintptr_t)storage->data, (uintptr_t)storage->data + storage->bytes};
+        buffer = nt_storage_add(storage->entry, storage->id, span, storage->device == NO_DEVICE);
+        if (!buffer)
+            return NULL;
+        buffer->owner = storage->owner;
+        buffer->is_live = storage->is_live;
+    }
     buffer->host_writable |= storage->shared;
-    buffer->owner = storage->owner;
-    buffer->is_live = storage->is_live;
     return buffer;
 }
 
@@ -83,9 +88,9 @@ static void declare_contents(nt_buffer *buffer, const nt_tensor *tensor)
 }
 
 /* Needs the lock. */
-static const nt_buffer *enter_tensor(const nt_tensor *tensor)
+static nt_buffer *enter_tensor(const nt_tensor *tensor)
 {
-    bool is_new = tensor->storage.device != NO_DEVICE && !nt_storage_find(tensor->storage.id);
+    bool is_new = tensor->storage.device != NO_DEVICE && !*tensor->storage.entry;
     nt_buffer *buffer = enter_storage(&tensor->storage);
     if (buffer && is_new) {
         declare_contents(buffer, tensor);
@@ -95,9 +100,10 @@ static const nt_buffer *enter_tensor(const nt_tensor *tensor)
     return buffer;
 }
 
-static nt_operand operand_of(const nt_tensor *tensor)
+/* Needs the lock. */
+static void describe(nt_operand *operand, const nt_tensor *tensor, nt_buffer *buffer)
 {
-    nt_operand operand = {
+    *operand = (nt_operand){
         .arg = tensor->arg,
         .name = tensor->name,
         .list_position = tensor->list_position,
@@ -116,12 +122,14 @@ static nt_operand operand_of(const nt_tensor *tensor)
         .scattered = tensor->use == NT_TENSOR_SCATTERED,
         .in_storage = true,
         .buffer = tensor->storage.id,
+        .held = buffer,
     };
     for (unsigned i = 0; i < tensor->rank; i++) {
-        operand.sizes[i] = tensor->sizes[i];
-        operand.strides[i] = tensor->strides[i];
+        operand->sizes[i] = tensor->sizes[i];
+        operand->strides[i] = tensor->strides[i];
     }
-    return operand;
+    if (buffer)
+        nt_buffer_use(buffer);
 }
 
 /* An op's checks run on the GPU of its first CUDA tensor. A copy to another GPU leaves its result
@@ -132,18 +140,21 @@ static void add_tensors(nt_bridge_op *open, const nt_tensor *tensors, size_t cou
     CUcontext context = NULL;
     nt_lock();
     for (const nt_tensor *tensor = tensors; count && tensor < tensors + count; tensor++) {
-        const nt_buffer *buffer = enter_tensor(tensor);
+        nt_buffer *buffer = enter_tensor(tensor);
         int device = tensor->storage.device;
         if (device != NO_DEVICE && open->device == NO_DEVICE) {
             open->device = device;
             first_on_device = tensor;
             context = buffer ? (CUcontext)buffer->context : NULL;
         }
-        nt_operand operand = operand_of(tensor);
-        if (device != NO_DEVICE && device != open->device)
-            operand.pending = true;
-        nt_op_add(open->inspection.op, &operand);
+        nt_operand *operand = nt_op_append(open->inspection.op);
+        if (!operand)
+            continue;
+        describe(operand, tensor, buffer);
+        operand->pending |= device != NO_DEVICE && device != open->device;
     }
+    if (!first_on_device && !open->capturing)
+        nt_inspection_place(&open->inspection);
     nt_unlock();
 
     if (first_on_device) {
@@ -166,10 +177,9 @@ static nt_bridge_op *bridge_begin(const nt_op_start *start)
     op->micro_batch = start->micro_batch;
     op->described = true;
     op->pairwise = start->pairwise;
-    if (start->scalar_count)
-        nt_array_start_pooled(&op->scalars);
+    nt_op_expect(op, start->tensor_count + start->outputs_expected);
     for (size_t i = 0; i < start->scalar_count; i++)
-        (void)nt_array_push(&op->scalars, start->scalars[i]);
+        nt_op_add_scalar(op, start->scalars[i]);
 
     open->device = NO_DEVICE;
     open->capturing = false;
@@ -212,6 +222,9 @@ static void bridge_end(nt_bridge_op *open, const nt_op_end *end)
 static void bridge_declare(const nt_storage *storage, uint64_t offset, uint64_t bytes,
                            nt_format format, const char *name, nt_role role)
 {
+    /* The adapter names its operands itself, and no CUDA call looks into a storage on the host. */
+    if (storage->device == NO_DEVICE && bytes == storage->bytes)
+        return;
     if (!bytes || offset > storage->bytes || bytes > storage->bytes - offset || !nt_tracer_start())
         return;
     nt_declaration declaration = {
@@ -229,6 +242,16 @@ static void bridge_declare(const nt_storage *storage, uint64_t offset, uint64_t 
         nt_queue_push_locked(&(nt_event){.kind = NT_EVENT_REGION, .region = region});
     }
     nt_unlock(); /* NOLINT(clang-analyzer-unix.Malloc): the queue owns the region */
+}
+
+static void bridge_storages_freed(nt_buffer **const *entries, size_t count)
+{
+    nt_lock();
+    for (size_t i = 0; i < count; i++) {
+        if (*entries[i])
+            nt_storage_retire(*entries[i]);
+    }
+    nt_unlock();
 }
 
 static void bridge_step(const int64_t *number, nt_step_kind kind)
@@ -264,7 +287,7 @@ const nt_bridge nantrace_bridge = {
     .discard = bridge_discard,
     .locate_calls_with = nt_situation_use,
     .new_storage_id = nt_buffer_new_id,
-    .storage_freed = nt_storage_remove,
+    .storages_freed = bridge_storages_freed,
     .declare = bridge_declare,
     .step = bridge_step,
     .fact = bridge_fact,

@@ -73,9 +73,9 @@ PyObject *trace_block(PyObject *, PyObject *begins)
 {
     if (PyObject_IsTrue(begins) > 0) {
         steps = new Steps;
-        at::reenableCallback(observer);
+        std::for_each(observers.begin(), observers.end(), at::reenableCallback);
     } else {
-        at::disableCallback(observer);
+        std::for_each(observers.begin(), observers.end(), at::disableCallback);
     }
     Py_RETURN_NONE;
 }
@@ -155,12 +155,12 @@ PyObject *pause(PyObject *, PyObject *paused)
     Py_RETURN_NONE;
 }
 
-template <auto function> PyObject *pass_text(PyObject *, PyObject *arguments)
+PyObject *warn(PyObject *, PyObject *arguments)
 {
     PyObject *text;
     if (!PyArg_ParseTuple(arguments, "U", &text))
         return nullptr;
-    (shim->*function)(text_of(text));
+    shim->warn(text_of(text));
     Py_RETURN_NONE;
 }
 
@@ -177,8 +177,7 @@ PyMethodDef methods[] = {
     {"new_kernel", new_kernel, METH_VARARGS, "new_kernel(name, fused or None, frames)"},
     {"as_op", as_op, METH_VARARGS, "as_op(method, describe): a method whose calls are ops."},
     {"call_failed", call_failed, METH_VARARGS, "call_failed(name, arguments, frames)"},
-    {"died", pass_text<&nt_bridge::died>, METH_VARARGS, "died(exception)"},
-    {"warn", pass_text<&nt_bridge::warn>, METH_VARARGS, "warn(message)"},
+    {"warn", warn, METH_VARARGS, "warn(message)"},
     {},
 };
 

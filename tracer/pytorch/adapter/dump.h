@@ -56,7 +56,7 @@ template <class List> PyObject *python_values(const List &values)
 
 inline void dump_if_due(const at::RecordFunction &range, const Operator &op)
 {
-    if (!dump_callable || !std::string_view(op.name).starts_with("aten::"))
+    if (!dump_callable || !op.is_aten)
         return;
     Caller caller;
     if (caller.is(COMPILING) || !shim->dump_is_due(site_in_pass(caller.place(op.name))))

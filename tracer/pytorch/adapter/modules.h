@@ -19,6 +19,8 @@ struct KnownModule {
 
 inline auto &known_modules = immortal<ska::flat_hash_map<const void *, KnownModule>>();
 
+inline uint64_t modules_learnt; /* goes up whenever paths may have changed; needs the GIL */
+
 /* The module that this frame is a call of, by `module(x)` or `module.forward(x)`; or null. */
 inline PyObject *module_called_by(const Frame &frame)
 {
@@ -107,6 +109,7 @@ inline const char *module_path(const ModuleCalls &calls, const Frames &frames)
     if (const char *path = known_path(calls))
         return path;
     if (Gil gil; gil) {
+        modules_learnt++;
         each_row(ask_names("module_paths", selves_of(frames).get()),
                  [](PyObject **row) { remember_module(row[0], text_of(row[1])); });
     }

@@ -19,10 +19,13 @@ class OpRange : public MakerRange
         }
         nesting.ops++;
         nesting.in_whole_op = !is_transparent && op.hides_inner_ops();
+        if (nesting.in_whole_op && op.is_aten) /* a collective hands its settings to a thread */
+            hush.emplace(op.inner_ops);
     }
 
     void finish(const at::RecordFunction &range) override
     {
+        hush.reset();
         nesting.ops--;
         nesting.in_whole_op = false;
         claim_nodes(range, report ? &report->place : nullptr);
@@ -46,6 +49,7 @@ class OpRange : public MakerRange
     int exceptions = std::uncaught_exceptions();
     Call call;
     std::optional<Report> report;
+    std::optional<Hush> hush;
 
     /* A few transparent ops, such as max_pool1d, fill a tensor with no further op. */
     bool wrote_by_itself(Values outputs) const
@@ -95,18 +99,25 @@ inline void date_loaded_storage(Values inputs)
         (void)(*storages)[storage];
 }
 
+/* With gradients off, no op makes a node. */
+inline std::unique_ptr<Range> open_maker()
+{
+    return c10::GradMode::is_enabled() ? std::make_unique<MakerRange>() : nullptr;
+}
+
 inline std::unique_ptr<Range> open_function(const at::RecordFunction &range)
 {
-    const Operator *op = operator_of(range);
-    if (!op && std::string_view(range.name()).starts_with(NodeRange::PREFIX))
-        return Caller().is(COMPILING) ? nullptr : std::make_unique<NodeRange>(range.name());
+    const char *name = range.name();
+    Values inputs = range.inputs();
+    if (inputs.empty() && std::string_view(name).starts_with(NodeRange::PREFIX))
+        return Caller().is(COMPILING) ? nullptr : std::make_unique<NodeRange>(name);
+    const Operator *op = operator_of(range, name);
     if (op)
-        date_loaded_storage(range.inputs());
-    if (!op || !is_worth_reporting(*op, range.inputs()))
-        return std::make_unique<MakerRange>();
+        date_loaded_storage(inputs);
+    if (!op || !is_worth_reporting(*op, inputs))
+        return open_maker();
     dump_if_due(range, *op);
-    bool is_transparent = op->is_transparent(dispatch_keys(range.inputs()));
-    return std::make_unique<OpRange>(*op, range.inputs(), is_transparent);
+    return std::make_unique<OpRange>(*op, inputs, op->is_transparent(dispatch_keys(inputs)));
 }
 
 inline std::unique_ptr<Range> open_range(const at::RecordFunction &range)
@@ -116,7 +127,7 @@ inline std::unique_ptr<Range> open_range(const at::RecordFunction &range)
         return open_function(range);
     case at::RecordScope::BACKWARD_FUNCTION:
         if (nesting.node)
-            nesting.node->maker = node_makers.find(range.forwardThreadId(), range.seqNr());
+            nesting.node->differentiates(range.forwardThreadId(), range.seqNr());
         return nullptr;
     default:
         if (std::string_view(range.name()).starts_with(OptimizerRange::PREFIX))
@@ -132,8 +143,10 @@ inline void report_failure(const at::RecordFunction &range, const std::exception
 
 inline std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction &range)
 {
-    if (muted || nesting.in_whole_op)
+    if (muted || nesting.in_whole_op) {
+        inner_ops_ignored++;
         return nullptr;
+    }
     try {
         return open_range(range);
     } catch (const std::exception &error) {
@@ -152,15 +165,16 @@ inline void on_end(const at::RecordFunction &range, at::ObserverContext *context
     }
 }
 
-inline at::CallbackHandle observer;
+inline std::array<at::CallbackHandle, 2> observers;
 
+/* Only ops are asked for their values, which PyTorch must then gather. */
 inline void start_observing()
 {
     using at::RecordScope;
-    auto callback = at::RecordFunctionCallback(on_start, on_end);
-    callback.needsInputs(true).needsOutputs(true).scopes(
-        {RecordScope::FUNCTION, RecordScope::BACKWARD_FUNCTION, RecordScope::USER_SCOPE});
-    observer = at::addGlobalCallback(callback);
+    at::RecordFunctionCallback of_ops(on_start, on_end), of_the_rest(on_start, on_end);
+    of_ops.needsInputs(true).needsOutputs(true).scopes({RecordScope::FUNCTION});
+    of_the_rest.scopes({RecordScope::BACKWARD_FUNCTION, RecordScope::USER_SCOPE});
+    observers = {at::addGlobalCallback(of_ops), at::addGlobalCallback(of_the_rest)};
     shim->locate_calls_with(locate_cuda_call);
 }
 

@@ -70,7 +70,7 @@ struct Argument {
 
     bool is_where_it_was() const
     {
-        return !data || (impl().has_storage() && impl().unsafe_storage().data() == data);
+        return !data || (has_storage(impl()) && impl().unsafe_storage().data() == data);
     }
 };
 
@@ -95,6 +95,8 @@ inline Arguments arguments_of(const Operator &op, Values inputs)
 {
     Arguments arguments;
     for (size_t i = 0; i < inputs.size(); i++) {
+        if (op.arguments[i].content == Content::INTEGERS)
+            continue;
         each_tensor(inputs[i], [&](const at::TensorBase &tensor, unsigned position) {
             if (!wrapped_number(*tensor.unsafeGetTensorImpl()))
                 arguments.emplace_back(tensor, op.arguments[i].name, position,
@@ -130,6 +132,17 @@ struct Call {
         }
     }
 
+    /* A list of results is likely to be as long as the lists that are given. */
+    size_t outputs_expected() const
+    {
+        size_t written = 0, longest_list = 1;
+        for (const Argument &argument : arguments) {
+            written += argument.use == Use::WRITTEN;
+            longest_list = std::max<size_t>(longest_list, argument.position);
+        }
+        return written + op.new_results * (op.has(PAIRWISE) ? longest_list : 1);
+    }
+
     bool tests_one_number() const
     {
         bool compares_with_itself = op.has(COMPARES) && arguments.size() == 2 &&
@@ -160,32 +173,29 @@ inline Arguments results_of(const Operator &op, const Arguments &arguments, Valu
 
 /* One list of operands for the bridge. */
 struct Operands {
-    c10::SmallVector<nt_tensor, 4> list;
+    c10::SmallVector<nt_tensor, 6> list;
     const char *why_unchecked = nullptr;
 
     /* Null if it holds no data or cannot be described. */
     nt_tensor *add(const c10::TensorImpl &tensor, const char *arg, nt_access access,
                    nt_tensor_use use = NT_TENSOR_PLAIN)
     {
-        if (!holds_data(tensor))
+        if (!is_plain(tensor)) {
+            why_unchecked = holds_data(tensor) ? obstacle_in(tensor) : why_unchecked;
             return nullptr;
-        nt_tensor operand{};
-        const char *obstacle = obstacle_in(tensor);
-        if (!obstacle && !describe_layout(tensor, operand))
-            obstacle = "a tensor with too many dimensions";
-        if (!obstacle && operand.offset + bytes_spanned(tensor) > tensor.unsafe_storage().nbytes())
-            obstacle = "a tensor that is larger than its storage";
-        if (obstacle) {
+        }
+        list.resize_for_overwrite(list.size() + 1);
+        nt_tensor &operand = list.back();
+        if (const char *obstacle = describe(tensor, operand)) {
             why_unchecked = obstacle;
+            list.pop_back();
             return nullptr;
         }
         operand.arg = arg;
+        operand.list_position = 0;
         operand.access = access;
         operand.use = use;
-        identify(tensor, operand);
-        if (operand.storage.device >= 0)
-            operand.stream = current_stream(operand.storage.device);
-        return &list.emplace_back(operand);
+        return &operand;
     }
 
     nt_tensor *add(const Argument &argument, nt_access access, nt_tensor_use use = NT_TENSOR_PLAIN)
@@ -197,14 +207,35 @@ struct Operands {
     }
 
   private:
-    /* A tensor that spans many regions, as a flat buffer does, has the role of the first. */
-    static void identify(const c10::TensorImpl &tensor, nt_tensor &operand)
+    int stream_device = -1;
+    void *stream = nullptr;
+
+    void *stream_on(int device)
     {
+        if (device >= 0 && device != stream_device) {
+            stream = current_stream(device);
+            stream_device = device;
+        }
+        return device >= 0 ? stream : nullptr;
+    }
+
+    /* Says why not, if it cannot. A tensor that spans many regions, as a flat buffer does, has the
+     * role of the first and no name. */
+    const char *describe(const c10::TensorImpl &tensor, nt_tensor &operand)
+    {
+        if (!describe_layout(tensor, operand))
+            return "a tensor with too many dimensions";
         TablesLock lock;
         Extent extent{tensor};
-        operand.storage = describe_storage(tensor.unsafe_storage(), extent.known.id);
-        if (const Region *region = extent.region())
-            operand.role = region->role;
+        if (extent.end > extent.known.bytes)
+            return "a tensor that is larger than its storage";
+        const Region *region = extent.region();
+        bool is_within = region && region->offset <= extent.start && extent.end <= region->end();
+        operand.name = is_within ? region->name : nullptr;
+        operand.role = region ? region->role : NT_NO_ROLE;
+        operand.storage = describe_storage(tensor.unsafe_storage(), extent.known);
+        operand.stream = stream_on(operand.storage.device);
+        return nullptr;
     }
 };
 
@@ -214,10 +245,11 @@ inline void record_assertion(const c10::TensorImpl &tensor, const char *name, nt
 {
     Operands operands;
     if (nt_tensor *operand = operands.add(tensor, "tensor", NT_READ, NT_TENSOR_ASSERTED)) {
-        operand->name = name;
-        operand->role = role;
+        operand->name = name ? name : operand->name;
+        operand->role = role ? role : operand->role;
     }
-    nt_op_start start = {site, phase, 0, false, operands.list.data(), operands.list.size(), {}, 0};
+    nt_op_start start = {site, phase, 0, false, operands.list.data(), operands.list.size(),
+                         {},   0,     0};
     nt_op_end end = {nullptr, 0, operands.why_unchecked, false, true, true};
     if (nt_bridge_op *op = site ? shim->begin(&start) : nullptr)
         shim->end(op, &end);

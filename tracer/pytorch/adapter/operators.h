@@ -4,23 +4,36 @@
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/record_function.h>
 
+#include "tracer/pytorch/adapter/hush.h"
 #include "tracer/pytorch/adapter/tensors.h"
 #include "tracer/pytorch/adapter/traits.h"
 
 namespace nantrace
 {
 
+/* What an argument's type says of it as a scalar. */
+enum class Content {
+    DULL, /* such as a layout or a list of tensors */
+    FORMAT,
+    INTEGERS,
+    OTHER,
+};
+
 struct Parameter {
     const char *name;
     Use use;
-    c10::TypeKind kind; /* of the value, if it is optional */
+    Content content;
 };
 
 class Operator
 {
   public:
     const char *name; /* with no overload */
+    bool is_aten = std::string_view(name).starts_with("aten::");
     std::vector<Parameter> arguments, results;
+    unsigned new_results = 0;             /* that are no view */
+    const char *name_in_schema = nullptr; /* PyTorch gives this address with each call */
+    mutable InnerOps inner_ops;
 
     /* For a call that has no schema. */
     explicit Operator(const char *name) : name(name), composite(false), writes(true)
@@ -52,7 +65,7 @@ class Operator
     /* Not so for those of torch.library, which are often made of ATen's. */
     bool hides_inner_ops() const
     {
-        return std::string_view(name).starts_with("aten::") || has(COLLECTIVE);
+        return is_aten || has(COLLECTIVE);
     }
 
     bool touches_data() const
@@ -94,7 +107,23 @@ class Operator
         if (type->kind() == c10::TypeKind::OptionalType)
             type = type->containedType(0);
         writes |= use >= Use::WRITTEN && holds_tensors(*type);
-        return {intern(own_name), use, type->kind()};
+        return {intern(own_name), use,
+                own_name == "pin_memory" ? Content::DULL : content_of(*type)};
+    }
+
+    static Content content_of(const c10::Type &type)
+    {
+        using Kind = c10::TypeKind;
+        if (type.kind() == Kind::ScalarTypeType)
+            return Content::FORMAT;
+        if (type.kind() == Kind::LayoutType || type.kind() == Kind::MemoryFormatType)
+            return Content::DULL;
+        if (type.kind() != Kind::ListType)
+            return Content::OTHER;
+        Kind item = type.containedType(0)->kind();
+        if (item == Kind::IntType || item == Kind::SymIntType)
+            return Content::INTEGERS;
+        return holds_tensors(type) ? Content::DULL : Content::OTHER;
     }
 
     static bool holds_tensors(const c10::Type &type)
@@ -116,17 +145,15 @@ class Operator
             std::string own_name = result.name().empty() ? "result" + number : result.name();
             Use use = result.alias_info() ? Use::UNREAD : Use::WRITTEN; /* a view, or an argument */
             results.push_back(parameter(own_name, use, result));
+            new_results += results.back().use == Use::WRITTEN;
         }
     }
 };
 
-/* Null for a range that is no operator. */
-inline const Operator *operator_of(const at::RecordFunction &range)
+inline const Operator *look_up_operator(const at::RecordFunction &range, const char *name)
 {
-    /* An operator's name lies in its schema. A library may be unloaded and the address reused. */
-    using Cache = ska::flat_hash_map<const char *, const Operator *>;
-    static auto &known = immortal<Cache>();
-    const char *name = range.name();
+    /* A library may be unloaded, and the address of a name reused. */
+    static auto &known = immortal<ska::flat_hash_map<const char *, const Operator *>>();
     {
         TablesLock lock;
         auto found = known.find(name);
@@ -138,9 +165,24 @@ inline const Operator *operator_of(const at::RecordFunction &range)
     auto handle = full_name ? c10::Dispatcher::singleton().findSchema(*full_name) : std::nullopt;
     if (!handle || handle->schema().arguments().size() != range.inputs().size())
         return nullptr;
-    const auto *op = new Operator(*handle);
+    auto *op = new Operator(*handle);
+    op->name_in_schema = name;
     TablesLock lock;
     return known[name] = op;
+}
+
+/* Null for a range that is no operator. ATen is never unloaded, so its own need no second look. */
+inline const Operator *operator_of(const at::RecordFunction &range, const char *name)
+{
+    static std::array<std::atomic<const Operator *>, 2048> recent;
+    auto &slot = recent[hash_of(name) % recent.size()];
+    const Operator *op = slot;
+    if (op && op->name_in_schema == name)
+        return op;
+    op = look_up_operator(range, name);
+    if (op && op->is_aten)
+        slot = op;
+    return op;
 }
 
 } // namespace nantrace

@@ -36,14 +36,35 @@ class NodeRange : public Range
   public:
     static constexpr std::string_view PREFIX = "autograd::engine::evaluate_function: ";
 
-    const char *name;
-    Place maker;
+    /* What its ops' sites share. */
+    struct Identity {
+        const char *name;
+        Place maker;
+        const nt_site *maker_site; /* null if the maker is not known */
+    };
 
-    explicit NodeRange(const char *range_name) : name(shim->name(range_name + PREFIX.size()))
+    /* The name must last as long as the range. */
+    explicit NodeRange(const char *range_name) : range_name(range_name + PREFIX.size())
     {
         steps->on_backward(nullptr);
-        if (std::string_view(name).ends_with("AccumulateGrad"))
+        if (std::string_view(range_name).ends_with("AccumulateGrad"))
             steps->on_gradient_accumulated();
+    }
+
+    void differentiates(uint64_t thread, uint64_t sequence)
+    {
+        number = {thread, sequence};
+        known_identity.reset();
+    }
+
+    /* Worked out when asked for, since half of all nodes only make views. */
+    const Identity &identity()
+    {
+        if (!known_identity) {
+            Place maker = number ? node_makers.find(number->first, number->second) : Place{};
+            known_identity = {shim->name(range_name), maker, maker.name ? site_of(maker) : nullptr};
+        }
+        return *known_identity;
     }
 
     void finish(const at::RecordFunction &) override
@@ -51,6 +72,11 @@ class NodeRange : public Range
         nesting.node = outer;
         nesting.ops = outer_ops;
     }
+
+  private:
+    const char *range_name;
+    std::optional<std::pair<uint64_t, uint64_t>> number;
+    std::optional<Identity> known_identity;
 };
 
 class OptimizerRange : public Range

@@ -29,9 +29,9 @@ class Report
         Operands inputs = describe_inputs(caller);
         why_unchecked = inputs.why_unchecked;
         has_inputs = !inputs.list.empty();
-        nt_op_start start = {site_in_pass(place),   timing.phase,       timing.micro_batch,
-                             call.op.has(PAIRWISE), inputs.list.data(), inputs.list.size(),
-                             call.scalars.data(),   call.scalars.size()};
+        nt_op_start start = {site_in_pass(place),   timing.phase,        timing.micro_batch,
+                             call.op.has(PAIRWISE), inputs.list.data(),  inputs.list.size(),
+                             call.scalars.data(),   call.scalars.size(), call.outputs_expected()};
         open = start.site ? shim->begin(&start) : nullptr;
     }
 
@@ -103,13 +103,14 @@ class Report
     Operands describe_inputs(const Caller &caller) const
     {
         Operands inputs;
+        inputs.list.reserve(call.arguments.size());
         bool is_loss = call.op.has(SEEDS) && caller.is(SEEDING_BACKWARD);
+        nt_tensor_use use = use_of_input(caller);
         for (const Argument &argument : call.arguments) {
             if (!argument.is_read() && !is_loss)
                 continue;
             bool updates = argument.use == Use::UPDATED && !call.op.has(COLLECTIVE);
-            nt_tensor *input =
-                inputs.add(argument, updates ? NT_UPDATE : NT_READ, use_of_input(caller));
+            nt_tensor *input = inputs.add(argument, updates ? NT_UPDATE : NT_READ, use);
             if (input && is_loss)
                 input->role = NT_ROLE_LOSS;
             if (input && updates && call.scatters)
@@ -125,6 +126,7 @@ class Report
                             : is_late              ? NT_TENSOR_PENDING
                                                    : NT_TENSOR_PLAIN;
         Operands outputs;
+        outputs.list.reserve(results.size());
         if (call.op.has(RESIZES))
             add_growth(outputs, call.arguments.front());
         for (const Argument &argument : call.arguments) {
@@ -143,7 +145,8 @@ class Report
     static void add_growth(Operands &outputs, const Argument &resized)
     {
         const c10::TensorImpl &tensor = resized.impl();
-        if (!is_plain(tensor) || tensor.unsafe_storage().nbytes() <= resized.bytes)
+        if (!is_plain(tensor) ||
+            tensor.unsafe_storage().nbytes() < resized.bytes + tensor.itemsize())
             return;
         nt_tensor *growth = outputs.add(resized, NT_WRITE, NT_TENSOR_BLANK);
         if (!growth || resized.bytes == 0)

@@ -7,7 +7,6 @@
 #include <optional>
 #include <string_view>
 
-#include "tracer/pytorch/adapter/python.h"
 #include "tracer/pytorch/adapter/tensors.h"
 
 namespace nantrace
@@ -35,21 +34,27 @@ struct Extent {
     /* The first one that overlaps it, or null. */
     const Region *region() const
     {
-        auto found = known.region_from(start);
-        return found != known.regions.end() && found->first < end ? &found->second : nullptr;
+        const Region *found = known.region_from(start);
+        return found != known.regions.end() && found->offset < end ? found : nullptr;
     }
 
-    void declare(uint64_t offset, const Region &region) const
+    void declare(const Region &region) const
     {
-        auto first = known.region_from(offset);
-        if (first != known.regions.end() && first->first == offset && first->second == region)
+        Region *first = known.region_from(region.offset), *last = first;
+        if (first != known.regions.end() && *first == region)
             return;
-        known.regions.erase(first, known.regions.lower_bound(offset + region.bytes));
-        known.regions[offset] = region;
+        while (last != known.regions.end() && last->offset < region.end())
+            last++;
+        known.regions.insert(known.regions.erase(first, last), region);
 
-        nt_storage storage = describe_storage(tensor.unsafe_storage(), known.id);
+        nt_storage storage = describe_storage(tensor.unsafe_storage(), known);
         nt_format format = format_of(c10::toRealValueType(type_of(tensor)));
-        shim->declare(&storage, offset, region.bytes, format, region.name, region.role);
+        shim->declare(&storage, region.offset, region.bytes, format, region.name, region.role);
+    }
+
+    void declare(const char *name, nt_role role) const
+    {
+        declare({start, end - start, name, role});
     }
 };
 
@@ -58,8 +63,7 @@ inline void declare(const c10::TensorImpl &tensor, const char *name, nt_role rol
     if (!is_plain(tensor))
         return;
     TablesLock lock;
-    Extent extent{tensor};
-    extent.declare(extent.start, {extent.end - extent.start, name, role});
+    Extent{tensor}.declare(name, role);
 }
 
 /* For a name that is only a stand-in. */
@@ -69,7 +73,17 @@ inline void declare_if_nameless(const c10::TensorImpl &tensor, const char *name,
         return;
     TablesLock lock;
     if (Extent extent{tensor}; !extent.region())
-        extent.declare(extent.start, {extent.end - extent.start, name, role});
+        extent.declare(name, role);
+}
+
+/* Both texts must last. Null if `name` is. Needs the lock. */
+inline const char *joined(const char *name, const char *suffix)
+{
+    static auto &known = immortal<ska::flat_hash_map<uint64_t, const char *>>();
+    const char *&whole = known[hash_of(name, suffix)];
+    if (name && !whole)
+        whole = intern(name + std::string(suffix));
+    return whole;
 }
 
 /* Names `twin` after the parameters in `original`, range by range if the two are laid out alike. */
@@ -81,13 +95,9 @@ inline void declare_after(const c10::TensorImpl &original, const c10::TensorImpl
         return;
     TablesLock lock;
     Extent from{original}, to{twin};
-    auto named = [&](const Region &region, uint64_t bytes) {
-        return Region{bytes, region.name ? intern(region.name + std::string(suffix)) : nullptr,
-                      role};
-    };
     if (original.numel() != twin.numel() || !original.is_contiguous() || !twin.is_contiguous()) {
         if (const Region *region = from.region())
-            to.declare(to.start, named(*region, to.end - to.start));
+            to.declare(joined(region->name, suffix), role);
         return;
     }
     auto in_twin = [&](uint64_t offset) {
@@ -95,49 +105,11 @@ inline void declare_after(const c10::TensorImpl &original, const c10::TensorImpl
             (std::clamp(offset, from.start, from.end) - from.start) / original.itemsize();
         return to.start + element * twin.itemsize();
     };
-    auto end = from.known.regions.lower_bound(from.end);
-    for (auto entry = from.known.region_from(from.start); entry != end; ++entry) {
-        uint64_t start = in_twin(entry->first);
-        to.declare(start,
-                   named(entry->second, in_twin(entry->first + entry->second.bytes) - start));
+    for (const Region *region = from.known.region_from(from.start);
+         region != from.known.regions.end() && region->offset < from.end; region++) {
+        uint64_t start = in_twin(region->offset);
+        to.declare({start, in_twin(region->end()) - start, joined(region->name, suffix), role});
     }
-}
-
-/* Null if it has none that can be scanned. Python's `.grad` would make an object for it. */
-inline const c10::TensorImpl *gradient_of(const c10::TensorImpl &parameter)
-{
-    if (!parameter.requires_grad())
-        return nullptr;
-    const auto &gradient = reinterpret_cast<const at::TensorBase &>(parameter.grad());
-    return is_plain(*gradient.unsafeGetTensorImpl()) ? gradient.unsafeGetTensorImpl() : nullptr;
-}
-
-/* Needs the GIL. Declares what a function of names.py lists, and gives one of the gradients. */
-inline std::optional<WeakStorage> declare_listed(const Object &list)
-{
-    std::optional<WeakStorage> some_gradient;
-    each_row(list, [&](PyObject **row) {
-        const c10::TensorImpl *tensor = tensor_of(row[0]);
-        const char *name = text_of(row[1]);
-        auto role = role_named(PyUnicode_AsUTF8(row[2]));
-        const c10::TensorImpl *owner = row[3] == Py_None ? nullptr : tensor_of(row[3]);
-        if (PyErr_Occurred() || !tensor || !name || !role)
-            return absorb_error();
-
-        if (owner == tensor)
-            declare_if_nameless(*tensor, name, *role);
-        else if (owner)
-            declare_after(*owner, *tensor, name, *role);
-        else
-            declare(*tensor, name, *role);
-
-        if (const auto *gradient = role == NT_ROLE_PARAMETER ? gradient_of(*tensor) : nullptr) {
-            declare_after(*tensor, *gradient, ".grad", NT_ROLE_GRADIENT);
-            if (!some_gradient)
-                some_gradient = gradient->unsafe_storage().getWeakStorageImpl();
-        }
-    });
-    return some_gradient;
 }
 
 } // namespace nantrace

@@ -51,15 +51,31 @@ inline const char *bounded_text(const std::string &text)
     return known[text] = intern(text);
 }
 
-inline const char *text_of_integers(c10::ArrayRef<c10::IValue> items)
+inline const char *spell_integers(c10::ArrayRef<c10::IValue> items)
 {
     std::string text = "[";
+    for (const c10::IValue &item : items)
+        text += (text.size() > 1 ? "," : "") + std::to_string(item.toInt());
+    return bounded_text(text + "]");
+}
+
+inline const char *text_of_integers(c10::ArrayRef<c10::IValue> items)
+{
+    static auto &known = immortal<ska::flat_hash_map<uint64_t, const char *>>();
+    uint64_t hash = hash_more(1, items.size());
     for (const c10::IValue &item : items) {
         if (!item.isInt() || items.size() > NT_OPERAND_RANK)
             return nullptr;
-        text += (text.size() > 1 ? "," : "") + std::to_string(item.toInt());
+        hash = hash_more(hash, item.toInt());
     }
-    return bounded_text(text + "]");
+    {
+        TablesLock lock;
+        if (auto found = known.find(hash); found != known.end())
+            return found->second;
+    }
+    const char *text = spell_integers(items);
+    TablesLock lock;
+    return text ? known[hash] = text : nullptr;
 }
 
 /* A foreach op has a number for each tensor. The greatest in magnitude stands for them all. */
@@ -76,20 +92,18 @@ inline std::optional<double> greatest_in(c10::ArrayRef<c10::IValue> items)
 
 inline void add_scalar(Scalars &scalars, const Parameter &parameter, const c10::IValue &value)
 {
-    using Kind = c10::TypeKind;
-    if (value.isNone() || parameter.kind == Kind::LayoutType ||
-        parameter.kind == Kind::MemoryFormatType || strcmp(parameter.name, "pin_memory") == 0)
+    if (value.isNone() || parameter.content == Content::DULL)
         return;
 
     const char *text = nullptr;
     std::optional<double> number;
-    if (parameter.kind == Kind::ScalarTypeType)
+    if (parameter.content == Content::FORMAT)
         text = name_of(value.toScalarType());
     else if (value.isTensor())
         number = wrapped_number(*value.toTensor().unsafeGetTensorImpl());
     else if (value.isString())
         text = bounded_text(value.toStringRef());
-    else if (value.isIntList() || value.isSymIntList())
+    else if (parameter.content == Content::INTEGERS && value.isList())
         text = text_of_integers(value.toListRef());
     else
         number = value.isList() ? greatest_in(value.toListRef()) : number_in(value);

@@ -42,7 +42,7 @@ struct SelfTestRange : at::ObserverContext {
 
 inline std::unique_ptr<at::ObserverContext> on_self_test_start(const at::RecordFunction &range)
 {
-    const Operator *op = operator_of(range);
+    const Operator *op = operator_of(range, range.name());
     if (!op || strcmp(op->name, "aten::sub") != 0)
         return nullptr;
     auto test = std::make_unique<SelfTestRange>(*op, range.inputs());

@@ -4,10 +4,8 @@
 #include <c10/util/Exception.h>
 
 #include <atomic>
-#include <map>
 #include <mutex>
 #include <string>
-#include <unordered_map>
 
 #include "tracer/pytorch/bridge.h"
 
@@ -31,36 +29,20 @@ template <class T> T &immortal()
     return *new T;
 }
 
-template <class T> struct PoolAllocator {
-    using value_type = T;
-
-    PoolAllocator() = default;
-
-    template <class Other> PoolAllocator(const PoolAllocator<Other> &)
+/* For what outlasts an op, and so should stay out of the program's heap. */
+struct Pooled {
+    static void *operator new(size_t bytes)
     {
-    }
-
-    T *allocate(size_t count)
-    {
-        if (void *block = shim->allocate(count * sizeof(T)))
-            return static_cast<T *>(block);
+        if (void *block = shim->allocate(bytes))
+            return block;
         throw std::bad_alloc();
     }
 
-    void deallocate(T *block, size_t)
+    static void operator delete(void *block)
     {
         shim->free(block);
     }
-
-    bool operator==(const PoolAllocator &) const = default;
 };
-
-template <class Key, class Value>
-using PooledMap = std::map<Key, Value, std::less<Key>, PoolAllocator<std::pair<const Key, Value>>>;
-
-template <class Key, class Value>
-using PooledHashMap = std::unordered_map<Key, Value, std::hash<Key>, std::equal_to<Key>,
-                                         PoolAllocator<std::pair<const Key, Value>>>;
 
 inline const char *intern(const std::string &text)
 {
@@ -71,6 +53,13 @@ inline uint64_t hash_more(uint64_t hash, uint64_t word)
 {
     hash = (hash ^ word) * 0x9e3779b97f4a7c15;
     return hash ^ hash >> 29;
+}
+
+template <class... Types> uint64_t hash_of(const Types *...addresses)
+{
+    uint64_t hash = 0;
+    ((hash = hash_more(hash, reinterpret_cast<uintptr_t>(addresses))), ...);
+    return hash;
 }
 
 /* Its first line. PyTorch's `what` works out a backtrace, which is slow, and aborts if it fails. */

@@ -30,7 +30,8 @@ struct Caller {
     ModuleCalls modules;
     const Location *location;
 
-    explicit Caller(size_t frames_left_out = 0) : Caller(current_frames(frames_left_out))
+    explicit Caller(size_t frames_left_out = 0)
+        : frames(current_frames(frames_left_out)), modules(frames), location(location_of(frames))
     {
     }
 
@@ -78,10 +79,8 @@ inline const nt_site *site_of(const Place &place, const nt_site *forward = nullp
                               const char *node = nullptr)
 {
     static auto &known = immortal<ska::flat_hash_map<uint64_t, const nt_site *>>();
-    uint64_t hash = place.source;
-    for (const void *part : std::initializer_list<const void *>{
-             place.name, place.location, place.module, place.fusion, forward, node})
-        hash = hash_more(hash, reinterpret_cast<uintptr_t>(part));
+    uint64_t hash = hash_of(place.name, place.location, place.module, place.fusion, forward, node);
+    hash = hash_more(hash, place.source);
 
     TablesLock lock;
     const nt_site *&site = known[hash];

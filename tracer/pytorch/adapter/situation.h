@@ -17,18 +17,18 @@ inline std::optional<Timing> timing_in_backward(const Caller &caller)
 /* A backward op has the place of its forward op, unless Python is running that anew. */
 inline const nt_site *site_in_pass(Place place)
 {
-    const NodeRange *node = nesting.node;
-    if (!node)
+    if (!nesting.node)
         return site_of(place);
+    const NodeRange::Identity &node = nesting.node->identity();
     if (c10::GradMode::is_enabled() && place.location && !place.location->is_engine_call)
-        return site_of(place, nullptr, node->name);
-    if (!node->maker.name) {
+        return site_of(place, nullptr, node.name);
+    if (!node.maker.name) {
         place.location = place.location ? place.location : steps->backward_call();
-        return site_of(place, nullptr, node->name);
+        return site_of(place, nullptr, node.name);
     }
-    place.location = node->maker.location;
-    place.module = node->maker.module;
-    return site_of(place, site_of(node->maker), node->name);
+    place.location = node.maker.location;
+    place.module = node.maker.module;
+    return site_of(place, node.maker_site, node.name);
 }
 
 /* An nt_locator: it gives an extension's kernel the line, module and step that an op would have. */

@@ -220,7 +220,7 @@ class Steps
             return;
         mark(caller.frames, caller.modules.root_frame);
         module_path(caller.modules, caller.frames);
-        declare_listed(ask_names("tensors_of_call", selves_of(caller.frames).get()));
+        declare_roster(MODEL_CALLED, selves_of(caller.frames).get());
         if (stage == Stage::SETUP && is_constructing(caller.frames))
             return;
         if (!training && ask_whether("has_optimizer")) {

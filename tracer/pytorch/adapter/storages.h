@@ -3,8 +3,11 @@
 #pragma once
 
 #include <c10/core/Storage.h>
+#include <c10/util/SmallVector.h>
+#include <c10/util/flat_hash_map.h>
 
 #include <algorithm>
+#include <bit>
 #include <vector>
 
 #include "tracer/pytorch/adapter/shim.h"
@@ -15,29 +18,36 @@ namespace nantrace
 using WeakStorage = c10::weak_intrusive_ptr<c10::StorageImpl>;
 
 struct Region {
-    uint64_t bytes;
+    uint64_t offset, bytes;
     const char *name;
     nt_role role;
+
+    uint64_t end() const
+    {
+        return offset + bytes;
+    }
 
     bool operator==(const Region &) const = default;
 };
 
-struct KnownStorage {
+struct KnownStorage : Pooled {
     WeakStorage storage;
     uint64_t id = 0;
     const void *data = nullptr;
     uint64_t bytes = 0;
-    PooledMap<uint64_t, Region> regions{}; /* by offset; they do not overlap */
-    uint64_t from_gradients_of = 0;        /* the backward pass that it was computed from */
+    nt_buffer *entry = nullptr;          /* the shim's */
+    uint64_t from_gradients_of = 0;      /* the backward pass that it was computed from */
+    c10::SmallVector<Region, 1> regions; /* in order; they do not overlap */
+
+    explicit KnownStorage(const c10::Storage &storage) : storage(storage.getWeakStorageImpl())
+    {
+    }
 
     /* The first region that ends after `offset`. */
-    auto region_from(uint64_t offset)
+    Region *region_from(uint64_t offset)
     {
-        auto next = regions.upper_bound(offset);
-        if (next == regions.begin())
-            return next;
-        auto previous = std::prev(next);
-        return previous->first + previous->second.bytes > offset ? previous : next;
+        return std::partition_point(regions.begin(), regions.end(),
+                                    [&](const Region &region) { return region.end() <= offset; });
     }
 };
 
@@ -49,55 +59,76 @@ inline bool is_in_use(c10::StorageImpl *storage)
 class Storages
 {
     static constexpr int64_t SLACK = 256;
-    PooledHashMap<const c10::StorageImpl *, KnownStorage> known;
+    ska::flat_hash_map<const c10::StorageImpl *, KnownStorage *> known;
     std::vector<c10::StorageImpl *> keys; /* the same, to be swept with no chain of loads */
-    std::atomic<int64_t> until_sweep = SLACK;
+    int64_t until_sweep = SLACK;
+    std::atomic<bool> sweep_is_due = false;
 
     /* A dead storage's key lies beside its data in the heap, and keeps that hole from merging with
-     * the next. So the work on large host tensors pays for sweeps too. */
+     * the next. So new large host tensors pay for sweeps too. */
     static constexpr int64_t HOST_BYTES_PER_ENTRY = 16 << 10;
+
+    KnownStorage &add(const c10::Storage &storage)
+    {
+        auto entry = std::make_unique<KnownStorage>(storage);
+        keys.reserve(std::bit_ceil(keys.size() + 1));
+        known.emplace(storage.unsafeGetStorageImpl(), entry.get());
+        keys.push_back(storage.unsafeGetStorageImpl());
+        return *entry.release();
+    }
+
+    void renew(KnownStorage &entry, const c10::Storage &storage)
+    {
+        if (nt_buffer **old = &entry.entry; entry.id)
+            shim->storages_freed(&old, 1);
+        entry.id = shim->new_storage_id();
+        entry.data = storage.data();
+        entry.bytes = storage.nbytes();
+        entry.regions.clear();
+
+        auto host_bytes =
+            static_cast<int64_t>(storage.device_type() == c10::kCPU ? entry.bytes : 0);
+        until_sweep -= 1 + host_bytes / HOST_BYTES_PER_ENTRY;
+        if (until_sweep <= 0)
+            sweep_is_due = true;
+    }
+
+    void sweep()
+    {
+        std::vector<std::unique_ptr<KnownStorage>> dead; /* dropped after the lock: see there */
+        std::vector<nt_buffer **> entries;
+        TablesLock lock;
+        auto first_dead = std::partition(keys.begin(), keys.end(), is_in_use);
+        dead.reserve(keys.end() - first_dead);
+        entries.reserve(dead.capacity());
+        for (auto key = first_dead; key != keys.end(); ++key) {
+            auto found = known.find(*key);
+            __builtin_prefetch(found->second);
+            entries.push_back(&dead.emplace_back(found->second)->entry);
+            known.erase(found);
+        }
+        shim->storages_freed(entries.data(), entries.size());
+        keys.erase(first_dead, keys.end());
+        until_sweep = static_cast<int64_t>(known.size()) / 2 + SLACK;
+        sweep_is_due = false;
+    }
 
   public:
     /* Needs the lock, as does any use of the result. */
     KnownStorage &operator[](const c10::Storage &storage)
     {
         auto found = known.find(storage.unsafeGetStorageImpl());
-        if (found == known.end()) {
-            KnownStorage entry{storage.getWeakStorageImpl()};
-            found = known.emplace(storage.unsafeGetStorageImpl(), std::move(entry)).first;
-            keys.push_back(storage.unsafeGetStorageImpl());
-            until_sweep--;
-        }
-        if (storage.device_type() == c10::kCPU && storage.nbytes() >= HOST_BYTES_PER_ENTRY)
-            until_sweep -= static_cast<int64_t>(storage.nbytes()) / HOST_BYTES_PER_ENTRY;
-        KnownStorage &entry = found->second;
-        if (!entry.id || entry.data != storage.data() || entry.bytes != storage.nbytes()) {
-            if (entry.id)
-                shim->storage_freed(entry.id);
-            entry.id = shim->new_storage_id();
-            entry.data = storage.data();
-            entry.bytes = storage.nbytes();
-            entry.regions.clear();
-        }
+        KnownStorage &entry = found != known.end() ? *found->second : add(storage);
+        if (!entry.id || entry.data != storage.data() || entry.bytes != storage.nbytes())
+            renew(entry, storage);
         return entry;
     }
 
     /* Forgets the dead, once enough storages have been added to pay for the search. */
     void sweep_if_due()
     {
-        if (until_sweep > 0)
-            return;
-        std::vector<WeakStorage> dead; /* dropped after the lock: that can take the GIL */
-        TablesLock lock;
-        auto first_dead = std::partition(keys.begin(), keys.end(), is_in_use);
-        dead.reserve(keys.end() - first_dead);
-        for (auto key = first_dead; key != keys.end(); ++key) {
-            auto entry = known.extract(*key);
-            shim->storage_freed(entry.mapped().id);
-            dead.push_back(std::move(entry.mapped().storage));
-        }
-        keys.erase(first_dead, keys.end());
-        until_sweep = static_cast<int64_t>(known.size()) / 2 + SLACK;
+        if (sweep_is_due)
+            sweep();
     }
 };
 

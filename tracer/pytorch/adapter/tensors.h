@@ -40,11 +40,13 @@ constexpr std::pair<ScalarType, nt_format> FORMATS[] = {
 
 inline nt_format format_of(ScalarType type)
 {
-    for (auto [known, format] : FORMATS) {
-        if (known == type)
-            return format;
-    }
-    return NT_NO_FORMAT;
+    static constexpr auto by_type = [] {
+        std::array<uint8_t, static_cast<size_t>(ScalarType::NumOptions)> formats{};
+        for (auto [known, format] : FORMATS)
+            formats[static_cast<size_t>(known)] = format;
+        return formats;
+    }();
+    return static_cast<nt_format>(by_type.at(static_cast<size_t>(type)));
 }
 
 inline const char *name_of(ScalarType type)
@@ -60,9 +62,15 @@ inline ScalarType type_of(const c10::TensorImpl &tensor)
     return c10::typeMetaToScalarType(tensor.dtype());
 }
 
+/* The method of this name is virtual. */
+inline bool has_storage(const c10::TensorImpl &tensor)
+{
+    return static_cast<bool>(tensor.unsafe_storage());
+}
+
 inline bool is_on(c10::DeviceType type, const c10::TensorImpl &tensor)
 {
-    return tensor.has_storage() && tensor.unsafe_storage().device_type() == type;
+    return has_storage(tensor) && tensor.unsafe_storage().device_type() == type;
 }
 
 /* Not so for undefined, meta, fake, zero and empty tensors, nor for wrappers. A subclass may. */
@@ -72,7 +80,7 @@ inline bool holds_data(const c10::TensorImpl &tensor)
     if (keys.empty() || keys.has_any(WRAPPER_KEYS.remove(DispatchKey::Python)) ||
         tensor._is_zerotensor() || tensor.has_symbolic_sizes_strides())
         return false;
-    if (!tensor.has_storage())
+    if (!has_storage(tensor))
         return !keys.has(DispatchKey::Python) && !tensor.is_meta();
     return !is_on(c10::kMeta, tensor) && tensor.unsafe_storage().data() && tensor.numel() > 0;
 }
@@ -82,7 +90,7 @@ inline const char *obstacle_in(const c10::TensorImpl &tensor)
 {
     if (tensor.is_nested())
         return "a nested tensor";
-    if (!tensor.has_storage())
+    if (!has_storage(tensor))
         return "a sparse or opaque tensor";
     if (!is_on(c10::kCPU, tensor) && !is_on(c10::kCUDA, tensor))
         return "a tensor on a device that is neither the CPU nor CUDA";
@@ -91,9 +99,20 @@ inline const char *obstacle_in(const c10::TensorImpl &tensor)
     return nullptr;
 }
 
+/* Whether it is dense, real and of no subclass, as nearly all are. */
+inline bool is_ordinary(const c10::TensorImpl &tensor)
+{
+    constexpr c10::DispatchKeySet odd_keys =
+        WRAPPER_KEYS | c10::DispatchKeySet({DispatchKey::ZeroTensor, DispatchKey::NestedTensor});
+    return !tensor.key_set().has_any(odd_keys) &&
+           (is_on(c10::kCPU, tensor) || is_on(c10::kCUDA, tensor)) &&
+           !tensor.has_symbolic_sizes_strides() && format_of(type_of(tensor)) != NT_NO_FORMAT &&
+           tensor.unsafe_storage().data() && tensor.numel() > 0;
+}
+
 inline bool is_plain(const c10::TensorImpl &tensor)
 {
-    return holds_data(tensor) && !obstacle_in(tensor);
+    return is_ordinary(tensor) || (holds_data(tensor) && !obstacle_in(tensor));
 }
 
 /* The adapter does not link to CUDA, so that it builds with no toolkit. */
@@ -133,8 +152,8 @@ inline Dimensions merged(Dimensions dimensions)
     return fewer;
 }
 
-/* Fills in all that a plain tensor says of itself. False if it has too many dimensions. */
-inline bool describe_layout(const c10::TensorImpl &tensor, nt_tensor &described)
+/* For a complex tensor, or one of many dimensions. False if it has too many. */
+inline bool describe_odd_shape(const c10::TensorImpl &tensor, nt_tensor &described)
 {
     int64_t parts = c10::isComplexType(type_of(tensor)) ? 2 : 1;
     Dimensions dimensions;
@@ -153,17 +172,32 @@ inline bool describe_layout(const c10::TensorImpl &tensor, nt_tensor &described)
         described.sizes[i] = dimensions[i].size;
         described.strides[i] = dimensions[i].stride;
     }
+    return true;
+}
+
+/* Fills in all that a plain tensor says of itself. False if it has too many dimensions. */
+inline bool describe_layout(const c10::TensorImpl &tensor, nt_tensor &described)
+{
     described.format = format_of(c10::toRealValueType(type_of(tensor)));
     described.offset = tensor.storage_offset() * tensor.itemsize();
+    auto sizes = tensor.sizes(), strides = tensor.strides();
+    if (sizes.size() > NT_OPERAND_RANK || c10::isComplexType(type_of(tensor)))
+        return describe_odd_shape(tensor, described);
+    described.rank = sizes.size();
+    for (size_t i = 0; i < sizes.size(); i++) {
+        described.sizes[i] = sizes[i];
+        described.strides[i] = strides[i];
+    }
     return true;
 }
 
 /* The const `data` is used, since asking for mutable data would end copy-on-write. */
-inline nt_storage describe_storage(const c10::Storage &storage, uint64_t id)
+inline nt_storage describe_storage(const c10::Storage &storage, KnownStorage &known)
 {
     int device = storage.device_type() == c10::kCUDA ? storage.device().index() : -1;
     const c10::StorageImpl *owner = storage.unsafeGetStorageImpl();
-    return {id, storage.data(), storage.nbytes(), device, is_shared(storage), owner, is_live};
+    return {known.id,           known.data,   known.bytes, device,
+            is_shared(storage), &known.entry, owner,       is_live};
 }
 
 /* From its first byte to its last. */

@@ -1,7 +1,7 @@
 /* Asks Python what the stream of ops cannot say about training. Each call takes the GIL. */
 #pragma once
 
-#include "tracer/pytorch/adapter/roles.h"
+#include "tracer/pytorch/adapter/roster.h"
 #include "tracer/pytorch/adapter/sites.h"
 
 namespace nantrace
@@ -47,14 +47,14 @@ inline void note_rank_once()
 inline void declare_optimizer(const Caller &caller)
 {
     if (Gil gil; gil)
-        declare_listed(ask_names("tensors_of_optimizer", selves_of(caller.frames).get()));
+        declare_roster(OPTIMIZER_STEPPING, selves_of(caller.frames).get());
 }
 
 /* Gives one of the gradients, if there are any. */
 inline std::optional<WeakStorage> declare_gradients()
 {
     Gil gil;
-    return gil ? declare_listed(ask_names("parameters")) : std::nullopt;
+    return gil ? declare_roster(ALL_PARAMETERS) : std::nullopt;
 }
 
 } // namespace nantrace

@@ -40,6 +40,11 @@ class _Model:
     def modules(self) -> list[tuple[Module, str]]:
         return [(module, path) for ref, path in self.members if (module := ref()) is not None]
 
+    def holders(self, *, buffers: bool) -> list[Any]:
+        live = [module for ref, _ in self.members if (module := ref()) is not None]
+        found: list[Any] = [module._parameters for module in live]
+        return found + [module._buffers for module in live] if buffers else found
+
     def tensors(self, *, buffers: bool) -> list[Named]:
         found: dict[int, Named] = {}  # tied weights keep their first name
         for module, path in self.modules():
@@ -125,15 +130,39 @@ def module_paths(selves: list[Any]) -> list[tuple[Module, str]]:
     return paths
 
 
-def tensors_of_call(selves: list[Any]) -> list[Named]:
-    """The parameters and buffers of the model being called; they may have moved since last time."""
+def _model_called(selves: list[Any]) -> _Model | None:
     for module in _modules_in(selves):
         if module in _homes:
             root = _root_of(module)
             if root is None or root not in _models:  # it has outlived its root
                 _learn(root := module)
-            return _models[root].tensors(buffers=True)
-    return []
+            return _models[root]
+    return None
+
+
+def _stepping_optimizer(selves: list[Any]) -> Optimizer | None:
+    global _last_optimizer
+    if stepping := _instances(selves, Optimizer):
+        _last_optimizer = weakref.ref(stepping[-1])
+    return _last_optimizer() if _last_optimizer else None
+
+
+# Each listing of tensors has a quick twin, which gives the dicts and lists that they are in.
+
+
+def holders_of_call(selves: list[Any]) -> list[Any]:
+    model = _model_called(selves)
+    return model.holders(buffers=True) if model else []
+
+
+def tensors_of_call(selves: list[Any]) -> list[Named]:
+    """The parameters and buffers of the model being called."""
+    model = _model_called(selves)
+    return model.tensors(buffers=True) if model else []
+
+
+def holders_of_parameters() -> list[Any]:
+    return [holder for model in list(_models.values()) for holder in model.holders(buffers=False)]
 
 
 def parameters() -> list[Named]:
@@ -141,12 +170,16 @@ def parameters() -> list[Named]:
     return [named for model in list(_models.values()) for named in model.tensors(buffers=False)]
 
 
+def holders_of_optimizer(selves: list[Any]) -> list[Any]:
+    optimizer = _stepping_optimizer(selves)
+    if not optimizer:
+        return []
+    return [optimizer.state, *(group["params"] for group in optimizer.param_groups)]
+
+
 def tensors_of_optimizer(selves: list[Any]) -> list[Named]:
     """The parameters and state of the optimizer that is taking a step."""
-    global _last_optimizer
-    if stepping := _instances(selves, Optimizer):
-        _last_optimizer = weakref.ref(stepping[-1])
-    optimizer = _last_optimizer and _last_optimizer()
+    optimizer = _stepping_optimizer(selves)
     if not optimizer:
         return []
 

@@ -84,7 +84,7 @@ def command(torch: ModuleType) -> list[str]:
     headers.pop(Path("/usr/include"), None)  # naming it breaks libstdc++'s #include_next
     return [
         *compiler(),
-        *("-std=c++20", "-O2", "-DNDEBUG", "-shared", "-fPIC", "-fvisibility=hidden"),
+        *("-std=c++20", "-O2", "-DNDEBUG", "-shared", "-fPIC", "-fvisibility=hidden", "-fno-plt"),
         f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}",
         f"-I{SOURCE}",
         *(f"-isystem{folder}" for folder in headers),
