@@ -8,6 +8,6 @@ all: $(BUILD)/bin/nantrace
 $(call objects,cli/doctor/probes.c): PART_FLAGS += $(CUDA_INC)
 
 $(BUILD)/bin/nantrace: $(call objects,$(CLI_SOURCES) $(REPORTS_SOURCES) $(FORMAT_SOURCES) \
-                                      kernels/view.c kernels/host_scan.c)
+                                      $(HOST_SCAN_SOURCES))
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) $^ $(REPORTS_LIBS) -lcjson -lelf -ldl -o $@

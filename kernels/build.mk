@@ -1,13 +1,14 @@
 # The formats, the host scans and the check kernels.
 
-FORMAT_SOURCES  := kernels/format.c
-KERNELS_SOURCES := $(FORMAT_SOURCES) kernels/view.c kernels/host_scan.c kernels/check.c
-KERNELS_OBJECTS := $(call objects,$(KERNELS_SOURCES)) $(BUILD)/obj/kernels/image.o
+FORMAT_SOURCES    := kernels/format.c
+HOST_SCAN_SOURCES := kernels/view.c kernels/host_scan.c kernels/host_rows.c
+KERNELS_SOURCES   := $(FORMAT_SOURCES) $(HOST_SCAN_SOURCES) kernels/check.c
+KERNELS_OBJECTS   := $(call objects,$(KERNELS_SOURCES)) $(BUILD)/obj/kernels/image.o
 
 $(KERNELS_OBJECTS): PART_FLAGS += -fvisibility=hidden
 
 # The speed of the host scan rests on the vectoriser.
-$(call objects,kernels/host_scan.c): PART_FLAGS += -O3
+$(call objects,kernels/host_scan.c kernels/host_rows.c): PART_FLAGS += -O3
 
 # `make CUDA_ARCHS="80 90"` builds for those architectures alone, and sooner.
 ifndef CUDA_ARCHS

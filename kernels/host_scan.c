@@ -4,9 +4,13 @@
 #include <sys/param.h>
 
 #include "kernels/bits.h"
+#include "kernels/host_rows.h"
 
 /* A block fits the first-level cache, and its counts fit 16 bits. */
 #define BLOCK_BYTES 16384
+
+/* The processor does not fetch ahead into the next page. */
+#define PREFETCH_BYTES 4096
 
 /* A shorter run is not worth setting the vector loop up for. */
 #define SHORT_RUN 8
@@ -23,13 +27,23 @@ typedef struct {
     uint64_t offset; /* of the first, from the view's address */
 } line;
 
-typedef struct {
+typedef struct tally tally;
+typedef void line_scan(tally *sums, const line *whole);
+
+struct tally {
     nt_layout layout;
+    line_scan *add_any_adjacent;
+    nt_rows_reader *read_rows; /* or NULL */
+
+    /* A block is likely to be like the one before it. */
+    bool expects_tiny; /* zeros or subnormals */
+    bool expects_rare; /* what is not finite, or is at the limit */
+
     nt_stats *stats;         /* but for what follows, which is put into it last */
     int64_t least, greatest; /* ordinals */
     uint64_t first_bad;
     struct pack *pack; /* while runs are being packed */
-} tally;
+};
 
 NT_INLINE void widen_range(tally *sums, int64_t least, int64_t greatest)
 {
@@ -63,8 +77,6 @@ NT_INLINE void add_line(tally *sums, line whole)
 }
 
 /* The same source is compiled for each of these. A constant stride lets it use vector loads. */
-typedef void line_scan(tally *sums, const line *whole);
-
 static void add_strided(tally *sums, const line *whole)
 {
     add_line(sums, *whole);
@@ -87,6 +99,72 @@ __attribute__((target("avx512bw,avx512vl"))) static void add_adjacent_avx512(tal
     add_line(sums, (line){whole->bytes, whole->count, 1, whole->offset});
 }
 #endif
+
+/* False, and adds nothing, if the rows hold something rare. */
+static bool add_rows(tally *sums, nt_rows *rows)
+{
+    nt_rows_summary found;
+    sums->read_rows(rows, &found);
+
+    /* Each end of the range is the greatest magnitude of its sign, or else the least of the other. */
+    uint32_t sign = (uint32_t)nt_sign_bit(sums->layout);
+    int64_t least = found.least_magnitude, greatest = -least;
+    if (found.unsigned_max & sign)
+        least = -(int64_t)(found.unsigned_max - sign);
+    if (found.signed_max >= 0)
+        greatest = found.signed_max;
+    if ((uint64_t)MAX(-least, greatest) >= nt_limit_magnitude(sums->layout))
+        return false;
+    widen_range(sums, least, greatest);
+
+    sums->expects_tiny = found.least_magnitude < nt_normal_magnitude(sums->layout);
+    if (!sums->expects_tiny)
+        return true;
+    if (!rows->counts) {
+        rows->counts = true;
+        sums->read_rows(rows, &found);
+    }
+    sums->stats->zeros += rows->count - found.nonzero;
+    sums->stats->subnormals += found.nonzero - found.normal;
+    return true;
+}
+
+static uint64_t count_rare(const nt_stats *stats)
+{
+    return stats->at_limit + stats->non_finite[NT_NAN] + stats->non_finite[NT_POS_INF] +
+           stats->non_finite[NT_NEG_INF];
+}
+
+/* `block` is whole rows. */
+static void add_block(tally *sums, const line *block, bool more_follows)
+{
+    nt_rows rows = {
+        .bytes = block->bytes,
+        .count = block->count,
+        .exponent = (uint32_t)(nt_sign_bit(sums->layout) - nt_normal_magnitude(sums->layout)),
+        .counts = sums->expects_tiny,
+        .ahead = more_follows ? PREFETCH_BYTES : 0,
+    };
+    if (!sums->expects_rare && add_rows(sums, &rows))
+        return;
+    uint64_t before = count_rare(sums->stats);
+    sums->add_any_adjacent(sums, block);
+    sums->expects_rare = count_rare(sums->stats) > before;
+}
+
+static void add_adjacent(tally *sums, const line *whole)
+{
+    size_t size = sums->layout.bytes;
+    line rest = *whole;
+    while (sums->read_rows && rest.count * size >= NT_ROW_BYTES) {
+        size_t bytes = MIN(rest.count * size / NT_ROW_BYTES * NT_ROW_BYTES, BLOCK_BYTES);
+        line block = {rest.bytes, bytes >> __builtin_ctzll(size), 1, rest.offset};
+        rest = (line){rest.bytes + bytes, rest.count - block.count, 1, rest.offset + block.count};
+        add_block(sums, &block, rest.count * size >= PREFETCH_BYTES);
+    }
+    if (rest.count)
+        sums->add_any_adjacent(sums, &rest);
+}
 
 /* Scans `first`, and a line like it at each other index of the view's `rank` outermost dimensions.
  */
@@ -112,10 +190,10 @@ static void add_lines(tally *sums, const nt_view *view, unsigned rank, line firs
 }
 
 /* Short runs are crossed instead: lines go along the innermost dimension, one for each element. */
-static void add_view(tally *sums, const nt_view *view, line_scan *add_adjacent)
+static void add_view(tally *sums, const nt_view *view)
 {
     unsigned inner = view->rank - 1;
-    if (view->rank == 0 || view->run >= MIN(SHORT_RUN, view->sizes[inner])) {
+    if (view->run >= MIN(SHORT_RUN, view->sizes[inner])) {
         add_lines(sums, view, view->rank, (line){.count = view->run, .stride = 1}, add_adjacent);
         return;
     }
@@ -126,14 +204,13 @@ static void add_view(tally *sums, const nt_view *view, line_scan *add_adjacent)
 
 /* Runs that are copied side by side, to be scanned as one. */
 typedef struct pack {
-    line_scan *scan;
     size_t count;
     _Alignas(64) uint8_t bytes[4 * PACKED_RUN_BYTES];
 } pack;
 
 static void add_pack(tally *sums)
 {
-    sums->pack->scan(sums, &(line){sums->pack->bytes, sums->pack->count, 1, 0});
+    add_adjacent(sums, &(line){sums->pack->bytes, sums->pack->count, 1, 0});
     sums->pack->count = 0;
 }
 
@@ -149,16 +226,17 @@ static void pack_run(tally *sums, const line *run)
 
 /* Adds a view of short runs, such as one head of attention. False, and adds nothing, for any other;
  * or if an element is not finite, since packing loses its place. */
-static bool add_by_packing(tally *sums, const nt_view *view, line_scan *add_adjacent)
+static bool add_by_packing(tally *sums, const nt_view *view)
 {
-    if (view->rank == 0 || view->run < SHORT_RUN ||
+    if (view->run < SHORT_RUN ||
         view->run * sums->layout.bytes >= PACKED_RUN_BYTES)
         return false;
     pack packed;
-    packed.scan = add_adjacent;
     packed.count = 0;
     nt_stats stats = *sums->stats;
-    tally trial = {sums->layout, &stats, sums->least, sums->greatest, sums->first_bad, &packed};
+    tally trial = *sums;
+    trial.stats = &stats;
+    trial.pack = &packed;
     add_lines(&trial, view, view->rank, (line){.count = view->run, .stride = 1}, pack_run);
     add_pack(&trial);
     if (nt_stats_kinds(&stats))
@@ -168,15 +246,26 @@ static bool add_by_packing(tally *sums, const nt_view *view, line_scan *add_adja
     return true;
 }
 
-static void scan_view(const nt_view *view, nt_stats *stats, line_scan *add_adjacent)
+void nt_host_scan_with(nt_vectors vectors, const nt_view *view, nt_stats *stats)
 {
+    static line_scan *const scans[] = {
+        [NT_VECTORS_PORTABLE] = add_adjacent_portable,
+#ifdef __x86_64__
+        [NT_VECTORS_AVX2] = add_adjacent_avx2,
+        [NT_VECTORS_AVX512] = add_adjacent_avx512,
+#endif
+    };
     *stats = (nt_stats){.elements = nt_view_elements(view)};
     if (stats->elements == 0)
         return;
 
-    tally sums = {layouts[view->format], stats, INT64_MAX, INT64_MIN, UINT64_MAX, NULL};
-    if (!add_by_packing(&sums, view, add_adjacent))
-        add_view(&sums, view, add_adjacent);
+    tally sums = {.layout = layouts[view->format], .add_any_adjacent = scans[vectors], .stats = stats, .least = INT64_MAX, .greatest = INT64_MIN, .first_bad = UINT64_MAX};
+    if (nt_is_float(sums.layout))
+        sums.read_rows = nt_rows_reader_for(vectors, sums.layout.bytes);
+    if (view->rank == 0)
+        add_adjacent(&sums, &(line){(const uint8_t *)(uintptr_t)view->address, view->run, 1, 0});
+    else if (!add_by_packing(&sums, view))
+        add_view(&sums, view);
     if (sums.least <= sums.greatest) {
         stats->min = nt_ordinal_value(sums.layout, sums.least);
         stats->max = nt_ordinal_value(sums.layout, sums.greatest);
@@ -195,18 +284,6 @@ nt_vectors nt_host_vectors(void)
         return NT_VECTORS_AVX2;
 #endif
     return NT_VECTORS_PORTABLE;
-}
-
-void nt_host_scan_with(nt_vectors vectors, const nt_view *view, nt_stats *stats)
-{
-    static line_scan *const scans[] = {
-        [NT_VECTORS_PORTABLE] = add_adjacent_portable,
-#ifdef __x86_64__
-        [NT_VECTORS_AVX2] = add_adjacent_avx2,
-        [NT_VECTORS_AVX512] = add_adjacent_avx512,
-#endif
-    };
-    scan_view(view, stats, scans[vectors]);
 }
 
 void nt_host_scan(const nt_view *view, nt_stats *stats)

@@ -15,7 +15,7 @@ $(BUILD)/obj-fuzz/%.o: %.c | $(BUILD)/dependencies-found
 
 # Archives, so that each target takes only what it needs.
 FUZZED_COMMAND := $(filter-out cli/main.c cli/doctor%,$(CLI_SOURCES)) $(REPORTS_SOURCES) \
-                  $(FORMAT_SOURCES) kernels/view.c kernels/host_scan.c tracer/recorder/settings.c
+                  $(FORMAT_SOURCES) $(HOST_SCAN_SOURCES) tracer/recorder/settings.c
 $(FUZZ)/command.a: $(call fuzz_objects,$(FUZZED_COMMAND))
 $(FUZZ)/tracer.a: $(call fuzz_objects,$(kernel_names_SOURCES) $(containers_SOURCES) \
                                       $(wildcard tracer/sources/ptx_*.c))

@@ -20,10 +20,10 @@ static void assert_scans_agree(nt_view view, const uint8_t *bytes)
     }
 }
 
-/* Long enough for the vector loop and the loop after it. */
+/* Long enough for a row, and for the vector loop and the loop after it. */
 static void scan_copies(nt_format format, uint64_t bits)
 {
-    uint8_t bytes[72];
+    uint8_t bytes[128 + 72];
     uint64_t count = sizeof bytes / nt_format_bytes(format) - 1;
     for (uint64_t offset = 0; offset < count; offset++)
         put_element(bytes, format, offset, bits);
@@ -49,10 +49,15 @@ static void every_pair_of_edges(void **state)
     FOR_EACH_FORMAT(format)
     {
         for (unsigned pair = 0; pair < EDGE_COUNT * EDGE_COUNT; pair++) {
-            uint8_t bytes[2 * sizeof(uint64_t)];
+            uint8_t bytes[256];
             put_element(bytes, format, 0, edge_bits(format, pair / EDGE_COUNT));
             put_element(bytes, format, 1, edge_bits(format, pair % EDGE_COUNT));
             assert_scans_agree(flat_view(0, format, 2), bytes);
+
+            uint64_t in_rows = sizeof bytes / nt_format_bytes(format);
+            for (uint64_t offset = 2; offset < in_rows; offset++)
+                put_element(bytes, format, offset, edge_bits(format, pair % EDGE_COUNT));
+            assert_scans_agree(flat_view(0, format, in_rows), bytes);
         }
     }
 }
@@ -93,6 +98,30 @@ static void long_lines(void **state)
     }
 }
 
+/* The scan takes each block for one like the last, until it finds otherwise. */
+static void blocks_of_each_content_follow_each_other(void **state)
+{
+    (void)state;
+    enum {
+        PIECE_BYTES = 20000,
+        PIECES = 2 * CONTENT_COUNT * CONTENT_COUNT,
+    };
+    seed_random(3);
+    uint8_t *memory = malloc((size_t)PIECES * PIECE_BYTES);
+    assert_non_null(memory);
+    FOR_EACH_FORMAT(format)
+    {
+        nt_view piece = flat_view(0, format, PIECE_BYTES / nt_format_bytes(format));
+        for (size_t index = 0; index < PIECES; index++) {
+            size_t pair = index / 2;
+            content kind = index % 2 ? pair % CONTENT_COUNT : pair / CONTENT_COUNT;
+            fill_view(memory + index * PIECE_BYTES, &piece, kind);
+        }
+        assert_scans_agree(flat_view(0, format, PIECES * piece.run), memory);
+    }
+    free(memory);
+}
+
 static void an_empty_view_has_empty_statistics(void **state)
 {
     (void)state;
@@ -126,6 +155,7 @@ int main(void)
         cmocka_unit_test(every_pair_of_edges),
         cmocka_unit_test(random_views),
         cmocka_unit_test(long_lines),
+        cmocka_unit_test(blocks_of_each_content_follow_each_other),
         cmocka_unit_test(an_empty_view_has_empty_statistics),
         cmocka_unit_test(the_floating_point_environment_plays_no_part),
     };

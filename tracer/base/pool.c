@@ -1,4 +1,7 @@
-/* One stretch of addresses is cut into slabs, and each slab into blocks of one size. */
+/* One stretch of addresses is cut into slabs, and each slab into blocks of one size.
+ *
+ * A free block is a bit in a table, so that it need not be read to be taken. Blocks are given out
+ * in the order of their addresses, which lets them be fetched into the cache beforehand. */
 #include "tracer/base/pool.h"
 
 #include <stdatomic.h>
@@ -26,24 +29,24 @@
 #define SHELVES    (FINE_LINES + 6)
 
 #define MOST_LINES_PREFETCHED 16
+#define BLOCKS_AHEAD 2
 
-typedef struct free_block {
-    struct free_block *next;
-} free_block;
+#define WORD_BITS      64
+#define WORDS_PER_SLAB (SLAB_BYTES / NT_CACHE_LINE / WORD_BITS)
 
-/* The blocks that are so many cache lines long. Any thread adds to `returned`, and the one that
- * holds `busy` takes all of that at once, which needs no guard against blocks that come round. */
+/* The blocks of one size. Any thread may free one; the thread that holds `busy` takes them. */
 typedef struct {
     _Alignas(NT_CACHE_LINE) atomic_bool busy;
-    free_block *spare;
-    char *unused, *slab_end;
-    _Alignas(NT_CACHE_LINE) free_block *_Atomic returned;
+    uint64_t spare; /* the bits that were taken out of `free_lines[word]` */
+    size_t word, slab_end;
+    _Alignas(NT_CACHE_LINE) _Atomic uint64_t slabs_with_room[SLABS / WORD_BITS];
 } shelf;
 
 static shelf shelves[SHELVES];
 static char *_Atomic base;
 static _Atomic uint64_t slabs_taken;
 static uint8_t shelf_by_slab[SLABS];
+static _Atomic uint64_t free_lines[SLABS * WORDS_PER_SLAB]; /* where a free block begins */
 
 static size_t lines_on(size_t number)
 {
@@ -74,36 +77,70 @@ static char *map_once(void)
     return known;
 }
 
-static bool add_slab(shelf *from)
+static void set_bit(_Atomic uint64_t *words, size_t bit)
+{
+    uint64_t mask = UINT64_C(1) << bit % WORD_BITS;
+    if (!(words[bit / WORD_BITS] & mask))
+        words[bit / WORD_BITS] |= mask;
+}
+
+static void begin_slab(shelf *from, size_t slab)
+{
+    from->word = slab * WORDS_PER_SLAB;
+    from->slab_end = from->word + WORDS_PER_SLAB;
+    from->spare = atomic_exchange(&free_lines[from->word], 0);
+}
+
+static bool begin_new_slab(shelf *from)
 {
     uint64_t slab = slabs_taken++;
-    char *start = slab < SLABS ? map_once() : NULL;
-    if (!start)
+    if (slab >= SLABS || !map_once())
         return false;
     shelf_by_slab[slab] = (uint8_t)(from - shelves);
-    from->unused = start + slab * SLAB_BYTES;
-    from->slab_end = from->unused + SLAB_BYTES;
+    size_t lines = lines_on(from - shelves), slab_lines = SLAB_BYTES / NT_CACHE_LINE;
+    for (size_t line = 0; line + lines <= slab_lines; line += lines)
+        set_bit(free_lines, slab * slab_lines + line);
+    begin_slab(from, slab);
     return true;
 }
 
-static void *take_unused(shelf *from, size_t lines)
+/* The lowest slab is preferred, so that few are in use. */
+static bool begin_next_slab(shelf *from)
 {
-    size_t bytes = lines * NT_CACHE_LINE;
-    if ((size_t)(from->slab_end - from->unused) < bytes && !add_slab(from))
-        return NULL;
-    from->unused += bytes;
-    return from->unused - bytes;
+    for (size_t word = 0; word < SLABS / WORD_BITS; word++) {
+        uint64_t slabs = from->slabs_with_room[word];
+        if (!slabs)
+            continue;
+        from->slabs_with_room[word] &= ~(slabs & -slabs);
+        begin_slab(from, word * WORD_BITS + __builtin_ctzll(slabs));
+        return true;
+    }
+    return begin_new_slab(from);
+}
+
+static bool find_spares(shelf *from)
+{
+    while (!from->spare) {
+        if (from->word + 1 >= from->slab_end) {
+            if (!begin_next_slab(from))
+                return false;
+        } else if (free_lines[++from->word]) {
+            from->spare = atomic_exchange(&free_lines[from->word], 0);
+        }
+    }
+    return true;
 }
 
 static void *take(shelf *from, size_t lines)
 {
-    free_block *block = from->spare ? from->spare : atomic_exchange(&from->returned, NULL);
-    if (!block)
-        return take_unused(from, lines);
-    from->spare = block->next;
+    if (!from->spare && !find_spares(from))
+        return NULL;
+    char *block = base + (from->word * WORD_BITS + __builtin_ctzll(from->spare)) * NT_CACHE_LINE;
+    from->spare &= from->spare - 1;
 
-    if (from->spare && lines <= MOST_LINES_PREFETCHED)
-        nt_prefetch_for_writing(from->spare, lines * NT_CACHE_LINE);
+    size_t bytes = lines * NT_CACHE_LINE;
+    if (lines <= MOST_LINES_PREFETCHED)
+        nt_prefetch_for_writing(block + BLOCKS_AHEAD * bytes, bytes);
     return block;
 }
 
@@ -155,8 +192,7 @@ void nt_pool_free(void *block)
         free(block);
         return;
     }
-    free_block *freed = block;
-    freed->next = shelves[number].returned;
-    while (!atomic_compare_exchange_weak(&shelves[number].returned, &freed->next, freed))
-        continue;
+    size_t offset = (size_t)((char *)block - base);
+    set_bit(free_lines, offset / NT_CACHE_LINE);
+    set_bit(shelves[number].slabs_with_room, offset / SLAB_BYTES);
 }

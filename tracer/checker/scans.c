@@ -99,20 +99,37 @@ static bool is_captured_by_value(const nt_operand *operand)
     return operand->access == NT_READ && operand->rank == 0;
 }
 
+/* Where the operand's scan belongs; NULL if it has one, or is to have none. */
+static nt_scan **scan_due(nt_operand *operand, nt_access side)
+{
+    nt_scan **scan = side == NT_READ ? &operand->before : &operand->after;
+    return (operand->access & side) && !*scan && nt_placement_can_scan(operand) ? scan : NULL;
+}
+
+/* From the last to the first. An op goes through its lists the other way, so what one of the two
+ * ends with is still in the cache when the other begins. */
+static void scan_on_host(nt_inspection *inspection, nt_access side)
+{
+    for (size_t i = inspection->op->operands.count; i-- > 0;) {
+        nt_operand *operand = &inspection->op->operands.items[i];
+        nt_scan **scan = operand->on_host ? scan_due(operand, side) : NULL;
+        if (scan && (!inspection->capture || is_captured_by_value(operand)))
+            *scan = nt_scan_on_host(operand);
+    }
+}
+
 void nt_scan_operands(nt_inspection *inspection, nt_access side)
 {
+    scan_on_host(inspection, side);
+    if (!inspection->handle)
+        return;
     batch pending;
     pending.count = 0;
     unsigned share = 0;
     nt_array_each(operand, &inspection->op->operands) {
-        nt_scan **scan = side == NT_READ ? &operand->before : &operand->after;
-        if (!(operand->access & side) || *scan || !nt_placement_can_scan(operand))
+        nt_scan **scan = operand->on_host ? NULL : scan_due(operand, side);
+        if (!scan)
             continue;
-        if (operand->on_host) {
-            if (!inspection->capture || is_captured_by_value(operand))
-                *scan = nt_scan_on_host(operand);
-            continue;
-        }
         nt_check_job *job = add_job(inspection, &pending, operand, scan);
         if (nt_placement_is_compared(operand)) {
             job->kind = side == NT_READ ? NT_JOB_SNAPSHOT : NT_JOB_COMPARE;

@@ -9,7 +9,11 @@
 #include "tracer/core/terms.h"
 
 typedef struct nt_site nt_site;
-typedef struct nt_bridge_op nt_bridge_op;
+
+/* Room for what the shim keeps of an open op. */
+typedef struct {
+    void *words[12];
+} nt_bridge_op;
 
 /* Strings given to the bridge must last for ever, as literals and the results of `name` do. */
 
@@ -104,8 +108,8 @@ typedef struct {
     const nt_site *(*site)(const nt_place *place);
 
     /* Scans the inputs. Until the op ends, this thread's CUDA calls are listed under it and are
-     * not checked themselves. Ops may nest, and end in reverse order. NULL if it is not traced. */
-    nt_bridge_op *(*begin)(const nt_op_start *start);
+     * not checked themselves. Ops may nest, and end in reverse order. False if it is not traced. */
+    bool (*begin)(nt_bridge_op *op, const nt_op_start *start);
 
     /* Scans the outputs and updated tensors, and records the op. */
     void (*end)(nt_bridge_op *op, const nt_op_end *end);

@@ -1,7 +1,9 @@
 /* The shim's side of the bridge to the PyTorch adapter. */
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "tracer/base/cache.h"
 #include "tracer/base/heap.h"
 #include "tracer/base/pool.h"
 #include "tracer/checker/dump.h"
@@ -15,12 +17,14 @@
 
 #define NO_DEVICE (-1)
 
-struct nt_bridge_op {
+typedef struct {
     nt_inspection inspection;
     nt_op *outer; /* that this thread's CUDA calls belonged to before */
     int device;
     bool capturing;
-};
+} open_op;
+
+static_assert(sizeof(open_op) <= sizeof(nt_bridge_op), "the adapter leaves too little room");
 
 static const nt_site *bridge_site(const nt_place *place)
 {
@@ -128,17 +132,30 @@ static void describe(nt_operand *operand, const nt_tensor *tensor, nt_buffer *bu
         operand->sizes[i] = tensor->sizes[i];
         operand->strides[i] = tensor->strides[i];
     }
-    if (buffer)
-        nt_buffer_use(buffer);
+    if (!buffer)
+        return;
+    nt_buffer_use(buffer);
+    if (buffer->latest_scan.scan)
+        nt_prefetch_for_writing(buffer->latest_scan.scan, 1);
+}
+
+/* Needs the lock. */
+static void prefetch_buffers(const nt_tensor *tensors, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (*tensors[i].storage.entry)
+            nt_prefetch_for_writing(*tensors[i].storage.entry, offsetof(nt_buffer, learnt));
+    }
 }
 
 /* An op's checks run on the GPU of its first CUDA tensor. A copy to another GPU leaves its result
  * to be checked when that is first read. */
-static void add_tensors(nt_bridge_op *open, const nt_tensor *tensors, size_t count)
+static void add_tensors(open_op *open, const nt_tensor *tensors, size_t count)
 {
     const nt_tensor *first_on_device = NULL;
     CUcontext context = NULL;
     nt_lock();
+    prefetch_buffers(tensors, count);
     for (const nt_tensor *tensor = tensors; count && tensor < tensors + count; tensor++) {
         nt_buffer *buffer = enter_tensor(tensor);
         int device = tensor->storage.device;
@@ -163,13 +180,11 @@ static void add_tensors(nt_bridge_op *open, const nt_tensor *tensors, size_t cou
     }
 }
 
-static nt_bridge_op *bridge_begin(const nt_op_start *start)
+static bool bridge_begin(nt_bridge_op *room, const nt_op_start *start)
 {
-    nt_bridge_op *open = malloc(sizeof *open);
-    if (!open || !nt_inspection_open_at(&open->inspection, start->site)) {
-        free(open);
-        return NULL;
-    }
+    open_op *open = (open_op *)room;
+    if (!nt_inspection_open_at(&open->inspection, start->site))
+        return false;
     nt_op *op = open->inspection.op;
     if (start->phase != NT_PHASE_SETUP)
         nt_heap_set_aside();
@@ -188,35 +203,31 @@ static nt_bridge_op *bridge_begin(const nt_op_start *start)
     if (!open->capturing)
         nt_inspection_before(&open->inspection);
     open->outer = nt_calls_belong_to(op);
-    return open;
+    return true;
 }
 
-static void bridge_discard(nt_bridge_op *open)
+static void bridge_discard(nt_bridge_op *room)
 {
-    if (!open)
-        return;
+    open_op *open = (open_op *)room;
     nt_calls_belong_to(open->outer);
     nt_inspection_discard(&open->inspection);
-    free(open);
 }
 
-static void bridge_end(nt_bridge_op *open, const nt_op_end *end)
+static void bridge_end(nt_bridge_op *room, const nt_op_end *end)
 {
-    if (!open)
-        return;
+    open_op *open = (open_op *)room;
     nt_op *op = open->inspection.op;
     nt_array_each(input, &op->operands)
         input->reachable &= input->access == NT_READ ? end->inputs_intact : end->updates_intact;
     add_tensors(open, end->outputs, end->output_count);
     if (open->capturing) {
-        bridge_discard(open);
+        bridge_discard(room);
         return;
     }
     if (end->why_unchecked)
         nt_op_unchecked(op, end->why_unchecked);
     nt_calls_belong_to(open->outer);
     nt_inspection_close(&open->inspection, !end->raised);
-    free(open);
 }
 
 static void bridge_declare(const nt_storage *storage, uint64_t offset, uint64_t bytes,

@@ -76,6 +76,17 @@ struct Argument {
 
 using Arguments = c10::SmallVector<Argument, 4>;
 
+/* The tensors of a long list are in no cache, and it is quicker to wait for them all at once. */
+inline void prefetch_storages(const Arguments &arguments)
+{
+    constexpr size_t LONG = 8;
+    if (arguments.size() < LONG)
+        return;
+    TablesLock lock;
+    for (const Argument &argument : arguments)
+        storages->prefetch(argument.impl().unsafe_storage());
+}
+
 inline bool is_set(const c10::IValue *flag)
 {
     return flag && number_in(*flag).value_or(0) != 0;
@@ -251,8 +262,8 @@ inline void record_assertion(const c10::TensorImpl &tensor, const char *name, nt
     nt_op_start start = {site, phase, 0, false, operands.list.data(), operands.list.size(),
                          {},   0,     0};
     nt_op_end end = {nullptr, 0, operands.why_unchecked, false, true, true};
-    if (nt_bridge_op *op = site ? shim->begin(&start) : nullptr)
-        shim->end(op, &end);
+    if (nt_bridge_op op; site && shim->begin(&op, &start))
+        shim->end(&op, &end);
 }
 
 } // namespace nantrace

@@ -207,8 +207,8 @@ inline void record_failure(const Call &call, const Caller &caller)
                          .tensors = inputs.list.data(),
                          .tensor_count = inputs.list.size()};
     nt_op_end end = {.why_unchecked = inputs.why_unchecked, .raised = true};
-    if (nt_bridge_op *op = start.site ? shim->begin(&start) : nullptr)
-        shim->end(op, &end);
+    if (nt_bridge_op op; start.site && shim->begin(&op, &start))
+        shim->end(&op, &end);
 }
 
 inline PyObject *call_failed(PyObject *, PyObject *arguments)

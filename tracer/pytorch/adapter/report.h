@@ -21,6 +21,7 @@ class Report
         : place(place), call(call), is_recomputing(caller.is(RECOMPUTING) && nesting.node)
     {
         storages->sweep_if_due();
+        prefetch_storages(call.arguments);
         if (call.op.has(COLLECTIVE) && !nesting.node)
             note_rank_once();
         std::optional<Timing> in_backward = timing_in_backward(caller);
@@ -32,13 +33,13 @@ class Report
         nt_op_start start = {site_in_pass(place),   timing.phase,        timing.micro_batch,
                              call.op.has(PAIRWISE), inputs.list.data(),  inputs.list.size(),
                              call.scalars.data(),   call.scalars.size(), call.outputs_expected()};
-        open = start.site ? shim->begin(&start) : nullptr;
+        is_open = start.site && shim->begin(&open, &start);
     }
 
     ~Report()
     {
-        if (open)
-            shim->discard(open);
+        if (is_open)
+            shim->discard(&open);
     }
 
     Report(const Report &) = delete;
@@ -72,7 +73,8 @@ class Report
   private:
     const Call &call;
     bool is_recomputing;
-    nt_bridge_op *open = nullptr;
+    nt_bridge_op open;
+    bool is_open = false;
     const char *why_unchecked = nullptr;
     bool has_inputs = false;
     uint64_t from_gradients = 0; /* of which backward pass */
@@ -182,8 +184,8 @@ class Report
                          .raised = has_raised,
                          .inputs_intact = are_intact(Use::READ),
                          .updates_intact = are_intact(Use::UPDATED)};
-        if (open)
-            shim->end(std::exchange(open, nullptr), &end);
+        if (std::exchange(is_open, false))
+            shim->end(&open, &end);
     }
 };
 

@@ -102,7 +102,11 @@ class Roll
 
     uint64_t take_in_tensors()
     {
+        for (const c10::TensorImpl *tensor : tensors)
+            __builtin_prefetch(tensor->unsafe_storage().unsafeGetStorageImpl());
         TablesLock lock;
+        for (const c10::TensorImpl *tensor : tensors)
+            storages->prefetch(tensor->unsafe_storage());
         for (const c10::TensorImpl *tensor : tensors) {
             hash = hash_more(hash, hash_of(tensor));
             if (!is_plain(*tensor))

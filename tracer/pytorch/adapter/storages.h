@@ -124,6 +124,15 @@ class Storages
         return entry;
     }
 
+    /* Needs the lock. */
+    void prefetch(const c10::Storage &storage) const
+    {
+        if (auto found = known.find(storage.unsafeGetStorageImpl()); found != known.end()) {
+            __builtin_prefetch(&found->second->id);
+            __builtin_prefetch(reinterpret_cast<char *>(found->second + 1) - 1);
+        }
+    }
+
     /* Forgets the dead, once enough storages have been added to pay for the search. */
     void sweep_if_due()
     {
