@@ -14,7 +14,7 @@ if_supported = $(shell $(CC) -Werror $(1) -shared -x c /dev/null -o /dev/null 2>
 SHIM_SPEED := $(call if_supported,-flto=auto -ffat-lto-objects) -fno-plt
 # On x86 gcc would clear and copy structs with `rep`, which is slow to start; and would prefetch
 # only for reading.
-NO_REP     := $(call if_supported,$(or $(STR),-mstringop-strategy=libcall))
+NO_REP     := $(call if_supported,-mstringop-strategy=libcall)
 SHIM_SPEED += $(NO_REP) $(call if_supported,-mprfchw)
 $(call objects,kernels/host_scan.c): PART_FLAGS += $(NO_REP)
 $(TRACER_OBJECTS) $(call objects,kernels/format.c kernels/view.c kernels/check.c): \

@@ -10,6 +10,7 @@
 /* Any address will do: nothing is read. */
 static inline void nt_prefetch_for_writing(const void *start, size_t bytes)
 {
+#pragma GCC unroll 4
     for (size_t offset = 0; offset < bytes; offset += NT_CACHE_LINE)
         __builtin_prefetch((const char *)start + offset, 1);
 }

@@ -16,9 +16,11 @@ typedef struct {
     size_t count, capacity;
 } nt_map;
 
+#define NT_HASH_FACTOR 0x9e3779b97f4a7c15U
+
 static inline uint64_t nt_hash(uint64_t hash, uint64_t word)
 {
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15U + 1;
+    hash = (hash ^ word) * NT_HASH_FACTOR + 1;
     return hash ^ (hash >> 29);
 }
 

@@ -5,28 +5,8 @@
 
 static size_t first_ending_after(const nt_ranges *ranges, uint64_t address)
 {
-    size_t low = 0;
-    size_t high = ranges->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges->items[middle].span.end > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
-nt_range *nt_ranges_from(const nt_ranges *ranges, uint64_t address)
-{
-    size_t at = first_ending_after(ranges, address);
-    return at < ranges->count ? &ranges->items[at] : NULL;
-}
-
-nt_range *nt_ranges_at(const nt_ranges *ranges, uint64_t address)
-{
-    nt_range *range = nt_ranges_from(ranges, address);
-    return range && range->span.begin <= address ? range : NULL;
+    const nt_range *range = nt_ranges_from(ranges, address);
+    return range ? (size_t)(range - ranges->items) : ranges->count;
 }
 
 void nt_ranges_erase(nt_ranges *ranges, nt_span span, void (*release)(void *))

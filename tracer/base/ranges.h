@@ -30,10 +30,24 @@ static inline bool nt_spans_overlap(nt_span a, nt_span b)
 }
 
 /* The first range that ends after `address`, or NULL. */
-nt_range *nt_ranges_from(const nt_ranges *ranges, uint64_t address);
+static inline nt_range *nt_ranges_from(const nt_ranges *ranges, uint64_t address)
+{
+    if (!ranges->count)
+        return NULL;
+    nt_range *first = ranges->items;
+    for (size_t left = ranges->count; left > 1; left -= left / 2) {
+        if (first[left / 2 - 1].span.end <= address)
+            first += left / 2;
+    }
+    return first->span.end > address ? first : NULL;
+}
 
 /* The range that holds `address`, or NULL. */
-nt_range *nt_ranges_at(const nt_ranges *ranges, uint64_t address);
+static inline nt_range *nt_ranges_at(const nt_ranges *ranges, uint64_t address)
+{
+    nt_range *range = nt_ranges_from(ranges, address);
+    return range && range->span.begin <= address ? range : NULL;
+}
 
 /* Removes, whole, each range that overlaps `span`, and gives its value to `release`. */
 void nt_ranges_erase(nt_ranges *ranges, nt_span span, void (*release)(void *));

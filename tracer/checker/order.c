@@ -1,5 +1,7 @@
 #include "tracer/checker/order.h"
 
+#include "tracer/base/cache.h"
+
 #define RECENT 64
 
 /* What an op touches, apart from the op: the recorder goes on to change its operands. */
@@ -24,6 +26,8 @@ static nt_order host;
 /* Clears the bits that newer ops have taken over. */
 static void bring_up_to_date(nt_order *order)
 {
+    if (order->as_of == op_count)
+        return;
     if (op_count - order->as_of >= RECENT)
         *order = (nt_order){.as_of = op_count};
     for (; order->as_of < op_count; order->as_of++)
@@ -71,6 +75,7 @@ void nt_order_enter(nt_order *stream, nt_op *op)
     nt_order_join(stream, &host);
     unsigned place = op_count++ % RECENT;
     remember(&recent[place], op);
+    nt_prefetch_for_writing(recent[op_count % RECENT].op, 1); /* it is released next time */
     stream->follows |= UINT64_C(1) << place;
     stream->as_of = op_count;
 

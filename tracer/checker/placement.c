@@ -48,7 +48,10 @@ static nt_buffer *buffer_around(const nt_operand *operand, nt_span span)
 {
     nt_buffer *buffer = operand->in_storage ? still_in(operand) : nt_buffer_at(span.begin);
     bool inside = buffer && nt_span_holds(buffer->span, span.begin) && span.begin < span.end &&
-                  span.end <= buffer->span.end && (operand->in_storage || nt_buffer_is_live(span));
+                  span.end <= nt_buffer_end(buffer, span.begin);
+    /* A storage that nobody vouches for may be only partly mapped. */
+    if (inside && buffer->is_storage && !operand->in_storage)
+        inside = nt_buffer_is_live(span);
     return inside ? buffer : NULL;
 }
 

@@ -67,7 +67,6 @@ void nt_region_learn_extent(nt_buffer *buffer, nt_span span, nt_format format, u
         return;
     learnt_tensor tensor = {.format = format, .user = user};
     const nt_range *around = nt_ranges_at(&buffer->learnt, span.begin);
-    const nt_range *previous = nt_ranges_at(&buffer->learnt, span.begin - 1);
 
     if (is_surely(around, format)) {
         /* A slice of a tensor is not the start of another. */
@@ -78,8 +77,9 @@ void nt_region_learn_extent(nt_buffer *buffer, nt_span span, nt_format format, u
         /* A kernel gave only its start, and this call may be about to walk along it. */
         if (!tensor.user)
             tensor.user = user;
-    } else if (is_surely(previous, format)) {
-        tensor.continues = ((learnt_tensor *)previous->value)->user == user;
+    } else {
+        const nt_range *previous = nt_ranges_at(&buffer->learnt, span.begin - 1);
+        tensor.continues = is_surely(previous, format) && ((learnt_tensor *)previous->value)->user == user;
     }
     put_learnt(buffer, span, tensor);
 }

@@ -95,12 +95,12 @@ static const nt_site *publish(uint64_t key, nt_site *site)
     return published;
 }
 
-/* Each frame is hashed by itself, so that the processor can work on several at once. */
+/* A polynomial, which takes half the time of a full hash for each frame. */
 static uint64_t key_of(const char *name, void *const *stack, int depth)
 {
     uint64_t key = nt_hash(0, (uintptr_t)name);
     for (int i = 0; i < depth; i++)
-        key += nt_hash(nt_hash(0, (uintptr_t)stack[i]), i);
+        key = key * NT_HASH_FACTOR + (uintptr_t)stack[i];
     return key;
 }
 
@@ -119,6 +119,8 @@ static const nt_site *site_of(nt_source source, const char *name, void *const *s
 /* The interpreter's frames tell nothing, and change as it specialises code that runs again. */
 static int depth_below_python(void *const *stack, int depth)
 {
+    if (!python.dlpi_phnum)
+        return depth;
     int below = 0;
     while (below < depth && !nt_loader_holds(&python, stack[below]))
         below++;

@@ -8,6 +8,7 @@
 #include "tracer/core/lock.h"
 #include "tracer/core/names.h"
 #include "tracer/core/tracer.h"
+#include "tracer/sources/nccl.h"
 
 static const nt_kernel undescribed = {.name = "(unknown kernel)"};
 
@@ -57,7 +58,7 @@ static nt_kernel *describe(CUfunction handle)
     nt_kernel *kernel = name ? calloc(1, sizeof *kernel + count * sizeof(nt_parameter)) : NULL;
     if (!kernel)
         return NULL;
-    *kernel = (nt_kernel){.name = nt_name(name), .described = true, .parameter_count = count};
+    *kernel = (nt_kernel){.name = nt_name(name), .described = true, .is_nccls = nt_nccl_owns_kernel(name), .parameter_count = count};
     for (unsigned i = 0; i < count; i++)
         ask_parameter(asked, i, &kernel->parameters[i]);
     if (add_types(kernel))

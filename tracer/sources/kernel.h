@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     const char *name;
     bool described; /* an old driver says nothing of a kernel */
+    bool is_nccls;
     unsigned parameter_count;
     nt_parameter parameters[];
 } nt_kernel;

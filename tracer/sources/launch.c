@@ -212,8 +212,10 @@ void nt_launch(nt_call *call, CUfunction handle, CUstream stream, void **params,
     if (!call->outermost || !nt_tracer_admits_op() || !nt_driver_load())
         return;
     const nt_kernel *kernel = nt_kernel_of(handle);
-    if (nt_nccl_claim_launch(call, kernel->name, stream))
+    if (kernel->is_nccls) {
+        nt_nccl_launch(call, kernel->name, stream);
         return;
+    }
     nt_op *op = nt_call_inspect(call, NT_SOURCE_LAUNCH, kernel->name, stream);
     if (!op)
         return;

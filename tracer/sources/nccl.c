@@ -169,7 +169,7 @@ void nt_nccl_group_abandoned(const nt_call *call)
         forget_group();
 }
 
-static bool is_nccl_kernel(const char *name)
+bool nt_nccl_owns_kernel(const char *name)
 {
     static const char *const marks[] = {"ncclDevKernel", "ncclKernel_", "ncclSymDevKernel",
                                         "ncclSymkDevKernel"};
@@ -181,14 +181,11 @@ static bool is_nccl_kernel(const char *name)
 }
 
 /* Their arguments are private, and other ranks write to what those point at. */
-bool nt_nccl_claim_launch(nt_call *call, const char *kernel, CUstream stream)
+void nt_nccl_launch(nt_call *call, const char *kernel, CUstream stream)
 {
-    if (!is_nccl_kernel(kernel))
-        return false;
     /* A non-blocking communicator launches from a thread of its own, for an op that is recorded. */
     if (is_hooked && !has_called_nccl)
-        return true;
+        return;
     if (nt_call_inspect(call, NT_SOURCE_LAUNCH, kernel, stream))
         nt_call_give_up(call, "NCCL launched it for a call that passed no hook");
-    return true;
 }

@@ -28,7 +28,8 @@ void nt_nccl_group_started(const nt_call *call);
 void nt_nccl_group_ending(nt_call *call);
 void nt_nccl_group_abandoned(const nt_call *call);
 
-/* Deals with the launch if the kernel is one of NCCL's, which must not be inferred. */
-bool nt_nccl_claim_launch(nt_call *call, const char *kernel, CUstream stream);
+/* A kernel of NCCL's must not be inferred, but given to the second of these. */
+bool nt_nccl_owns_kernel(const char *name);
+void nt_nccl_launch(nt_call *call, const char *kernel, CUstream stream);
 
 #endif
