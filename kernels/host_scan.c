@@ -106,7 +106,8 @@ static bool add_rows(tally *sums, nt_rows *rows)
     nt_rows_summary found;
     sums->read_rows(rows, &found);
 
-    /* Each end of the range is the greatest magnitude of its sign, or else the least of the other. */
+    /* Each end of the range is the greatest magnitude of its sign, or else the least of the other.
+     */
     uint32_t sign = (uint32_t)nt_sign_bit(sums->layout);
     int64_t least = found.least_magnitude, greatest = -least;
     if (found.unsigned_max & sign)
@@ -228,8 +229,7 @@ static void pack_run(tally *sums, const line *run)
  * or if an element is not finite, since packing loses its place. */
 static bool add_by_packing(tally *sums, const nt_view *view)
 {
-    if (view->run < SHORT_RUN ||
-        view->run * sums->layout.bytes >= PACKED_RUN_BYTES)
+    if (view->run < SHORT_RUN || view->run * sums->layout.bytes >= PACKED_RUN_BYTES)
         return false;
     pack packed;
     packed.count = 0;
@@ -259,7 +259,12 @@ void nt_host_scan_with(nt_vectors vectors, const nt_view *view, nt_stats *stats)
     if (stats->elements == 0)
         return;
 
-    tally sums = {.layout = layouts[view->format], .add_any_adjacent = scans[vectors], .stats = stats, .least = INT64_MAX, .greatest = INT64_MIN, .first_bad = UINT64_MAX};
+    tally sums = {.layout = layouts[view->format],
+                  .add_any_adjacent = scans[vectors],
+                  .stats = stats,
+                  .least = INT64_MAX,
+                  .greatest = INT64_MIN,
+                  .first_bad = UINT64_MAX};
     if (nt_is_float(sums.layout))
         sums.read_rows = nt_rows_reader_for(vectors, sums.layout.bytes);
     if (view->rank == 0)

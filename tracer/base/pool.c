@@ -29,7 +29,7 @@
 #define SHELVES    (FINE_LINES + 6)
 
 #define MOST_LINES_PREFETCHED 16
-#define BLOCKS_AHEAD 2
+#define BLOCKS_AHEAD          2
 
 #define WORD_BITS      64
 #define WORDS_PER_SLAB (SLAB_BYTES / NT_CACHE_LINE / WORD_BITS)

@@ -79,7 +79,8 @@ void nt_region_learn_extent(nt_buffer *buffer, nt_span span, nt_format format, u
             tensor.user = user;
     } else {
         const nt_range *previous = nt_ranges_at(&buffer->learnt, span.begin - 1);
-        tensor.continues = is_surely(previous, format) && ((learnt_tensor *)previous->value)->user == user;
+        tensor.continues =
+            is_surely(previous, format) && ((learnt_tensor *)previous->value)->user == user;
     }
     put_learnt(buffer, span, tensor);
 }

@@ -65,7 +65,6 @@ typedef struct {
     nt_role role;     /* likewise */
 
     nt_storage storage;
-    void *stream;    /* the current one on its device; NULL is the default stream */
     uint64_t offset; /* in bytes */
     nt_format format;
     unsigned rank; /* at most NT_OPERAND_RANK */
@@ -81,6 +80,7 @@ typedef struct {
     /* NT_READ and NT_UPDATE tensors. One that is only written is given when the op ends. */
     const nt_tensor *tensors;
     size_t tensor_count;
+    void *stream; /* the current one on the first GPU among them; NULL is the default stream */
     const nt_scalar *scalars;
     size_t scalar_count;
     size_t outputs_expected; /* a guess will do */
@@ -89,6 +89,7 @@ typedef struct {
 typedef struct {
     const nt_tensor *outputs; /* NT_WRITE */
     size_t output_count;
+    void *stream;
     const char *why_unchecked; /* if some tensor could not be described */
     bool raised;
 

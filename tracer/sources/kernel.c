@@ -58,7 +58,10 @@ static nt_kernel *describe(CUfunction handle)
     nt_kernel *kernel = name ? calloc(1, sizeof *kernel + count * sizeof(nt_parameter)) : NULL;
     if (!kernel)
         return NULL;
-    *kernel = (nt_kernel){.name = nt_name(name), .described = true, .is_nccls = nt_nccl_owns_kernel(name), .parameter_count = count};
+    *kernel = (nt_kernel){.name = nt_name(name),
+                          .described = true,
+                          .is_nccls = nt_nccl_owns_kernel(name),
+                          .parameter_count = count};
     for (unsigned i = 0; i < count; i++)
         ask_parameter(asked, i, &kernel->parameters[i]);
     if (add_types(kernel))

@@ -150,9 +150,9 @@ static void prefetch_buffers(const nt_tensor *tensors, size_t count)
 
 /* An op's checks run on the GPU of its first CUDA tensor. A copy to another GPU leaves its result
  * to be checked when that is first read. */
-static void add_tensors(open_op *open, const nt_tensor *tensors, size_t count)
+static void add_tensors(open_op *open, const nt_tensor *tensors, size_t count, CUstream stream)
 {
-    const nt_tensor *first_on_device = NULL;
+    bool meets_device = false;
     CUcontext context = NULL;
     nt_lock();
     prefetch_buffers(tensors, count);
@@ -161,7 +161,7 @@ static void add_tensors(open_op *open, const nt_tensor *tensors, size_t count)
         int device = tensor->storage.device;
         if (device != NO_DEVICE && open->device == NO_DEVICE) {
             open->device = device;
-            first_on_device = tensor;
+            meets_device = true;
             context = buffer ? (CUcontext)buffer->context : NULL;
         }
         nt_operand *operand = nt_op_append(open->inspection.op);
@@ -170,13 +170,13 @@ static void add_tensors(open_op *open, const nt_tensor *tensors, size_t count)
         describe(operand, tensor, buffer);
         operand->pending |= device != NO_DEVICE && device != open->device;
     }
-    if (!first_on_device && !open->capturing)
+    if (!meets_device && !open->capturing)
         nt_inspection_place(&open->inspection);
     nt_unlock();
 
-    if (first_on_device) {
-        CUstream stream = first_on_device->stream ? first_on_device->stream : CU_STREAM_LEGACY;
-        open->capturing = !nt_inspection_use_stream(&open->inspection, stream, context);
+    if (meets_device) {
+        CUstream handle = stream ? stream : CU_STREAM_LEGACY;
+        open->capturing = !nt_inspection_use_stream(&open->inspection, handle, context);
     }
 }
 
@@ -199,7 +199,7 @@ static bool bridge_begin(nt_bridge_op *room, const nt_op_start *start)
     open->device = NO_DEVICE;
     open->capturing = false;
     open->inspection.outputs_come_later = true;
-    add_tensors(open, start->tensors, start->tensor_count);
+    add_tensors(open, start->tensors, start->tensor_count, start->stream);
     if (!open->capturing)
         nt_inspection_before(&open->inspection);
     open->outer = nt_calls_belong_to(op);
@@ -219,7 +219,7 @@ static void bridge_end(nt_bridge_op *room, const nt_op_end *end)
     nt_op *op = open->inspection.op;
     nt_array_each(input, &op->operands)
         input->reachable &= input->access == NT_READ ? end->inputs_intact : end->updates_intact;
-    add_tensors(open, end->outputs, end->output_count);
+    add_tensors(open, end->outputs, end->output_count, end->stream);
     if (open->capturing) {
         bridge_discard(room);
         return;

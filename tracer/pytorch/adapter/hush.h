@@ -21,7 +21,7 @@ struct InnerOps {
 
 class Hush
 {
-    static inline const unsigned MANY_OPS = getenv("MANY") ? atoi(getenv("MANY")) : 8;
+    static constexpr unsigned MANY_OPS = 8;
     static constexpr unsigned CALLS_PER_COUNT = 61;
 
     InnerOps &known;

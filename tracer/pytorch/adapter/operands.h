@@ -187,7 +187,7 @@ struct Operands {
     c10::SmallVector<nt_tensor, 6> list;
     const char *why_unchecked = nullptr;
 
-    /* Null if it holds no data or cannot be described. */
+    /* Null if it holds no data or cannot be described. Needs the lock. */
     nt_tensor *add(const c10::TensorImpl &tensor, const char *arg, nt_access access,
                    nt_tensor_use use = NT_TENSOR_PLAIN)
     {
@@ -217,26 +217,34 @@ struct Operands {
         return operand;
     }
 
-  private:
-    int stream_device = -1;
-    void *stream = nullptr;
-
-    void *stream_on(int device)
+    /* The current one on the first GPU among them. This may call CUDA, so the lock must be free. */
+    void *stream() const
     {
-        if (device >= 0 && device != stream_device) {
-            stream = current_stream(device);
-            stream_device = device;
+        for (const nt_tensor &operand : list) {
+            if (operand.storage.device >= 0)
+                return current_stream(operand.storage.device);
         }
-        return device >= 0 ? stream : nullptr;
+        return nullptr;
     }
 
+    nt_op_start start(const nt_site *site, nt_phase phase) const
+    {
+        nt_op_start start{};
+        start.site = site;
+        start.phase = phase;
+        start.tensors = list.data();
+        start.tensor_count = list.size();
+        start.stream = stream();
+        return start;
+    }
+
+  private:
     /* Says why not, if it cannot. A tensor that spans many regions, as a flat buffer does, has the
      * role of the first and no name. */
-    const char *describe(const c10::TensorImpl &tensor, nt_tensor &operand)
+    static const char *describe(const c10::TensorImpl &tensor, nt_tensor &operand)
     {
         if (!describe_layout(tensor, operand))
             return "a tensor with too many dimensions";
-        TablesLock lock;
         Extent extent{tensor};
         if (extent.end > extent.known.bytes)
             return "a tensor that is larger than its storage";
@@ -245,7 +253,6 @@ struct Operands {
         operand.name = is_within ? region->name : nullptr;
         operand.role = region ? region->role : NT_NO_ROLE;
         operand.storage = describe_storage(tensor.unsafe_storage(), extent.known);
-        operand.stream = stream_on(operand.storage.device);
         return nullptr;
     }
 };
@@ -255,13 +262,13 @@ inline void record_assertion(const c10::TensorImpl &tensor, const char *name, nt
                              const nt_site *site, nt_phase phase)
 {
     Operands operands;
-    if (nt_tensor *operand = operands.add(tensor, "tensor", NT_READ, NT_TENSOR_ASSERTED)) {
+    if (TablesLock lock;
+        nt_tensor *operand = operands.add(tensor, "tensor", NT_READ, NT_TENSOR_ASSERTED)) {
         operand->name = name ? name : operand->name;
         operand->role = role ? role : operand->role;
     }
-    nt_op_start start = {site, phase, 0, false, operands.list.data(), operands.list.size(),
-                         {},   0,     0};
-    nt_op_end end = {nullptr, 0, operands.why_unchecked, false, true, true};
+    nt_op_start start = operands.start(site, phase);
+    nt_op_end end = {nullptr, 0, nullptr, operands.why_unchecked, false, true, true};
     if (nt_bridge_op op; site && shim->begin(&op, &start))
         shim->end(&op, &end);
 }

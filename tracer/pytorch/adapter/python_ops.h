@@ -199,13 +199,10 @@ inline Frames frames_in(PyObject *rows)
 inline void record_failure(const Call &call, const Caller &caller)
 {
     Operands inputs;
-    for (const Argument &argument : call.arguments)
+    for (TablesLock lock; const Argument &argument : call.arguments)
         inputs.add(argument, NT_READ);
-    bool in_backward = caller.is(RUNNING_BACKWARD);
-    nt_op_start start = {.site = site_of(caller.place(call.op.name)),
-                         .phase = in_backward ? NT_PHASE_BACKWARD : steps->phase(),
-                         .tensors = inputs.list.data(),
-                         .tensor_count = inputs.list.size()};
+    nt_phase phase = caller.is(RUNNING_BACKWARD) ? NT_PHASE_BACKWARD : steps->phase();
+    nt_op_start start = inputs.start(site_of(caller.place(call.op.name)), phase);
     nt_op_end end = {.why_unchecked = inputs.why_unchecked, .raised = true};
     if (nt_bridge_op op; start.site && shim->begin(&op, &start))
         shim->end(&op, &end);

@@ -30,9 +30,12 @@ class Report
         Operands inputs = describe_inputs(caller);
         why_unchecked = inputs.why_unchecked;
         has_inputs = !inputs.list.empty();
-        nt_op_start start = {site_in_pass(place),   timing.phase,        timing.micro_batch,
-                             call.op.has(PAIRWISE), inputs.list.data(),  inputs.list.size(),
-                             call.scalars.data(),   call.scalars.size(), call.outputs_expected()};
+        nt_op_start start = inputs.start(site_in_pass(place), timing.phase);
+        start.micro_batch = timing.micro_batch;
+        start.pairwise = call.op.has(PAIRWISE);
+        start.scalars = call.scalars.data();
+        start.scalar_count = call.scalars.size();
+        start.outputs_expected = call.outputs_expected();
         is_open = start.site && shim->begin(&open, &start);
     }
 
@@ -108,6 +111,7 @@ class Report
         inputs.list.reserve(call.arguments.size());
         bool is_loss = call.op.has(SEEDS) && caller.is(SEEDING_BACKWARD);
         nt_tensor_use use = use_of_input(caller);
+        TablesLock lock;
         for (const Argument &argument : call.arguments) {
             if (!argument.is_read() && !is_loss)
                 continue;
@@ -129,6 +133,7 @@ class Report
                                                    : NT_TENSOR_PLAIN;
         Operands outputs;
         outputs.list.reserve(results.size());
+        TablesLock lock;
         if (call.op.has(RESIZES))
             add_growth(outputs, call.arguments.front());
         for (const Argument &argument : call.arguments) {
@@ -143,7 +148,7 @@ class Report
         return outputs;
     }
 
-    /* The part of a resized tensor's storage that is new. */
+    /* The part of a resized tensor's storage that is new. Needs the lock. */
     static void add_growth(Operands &outputs, const Argument &resized)
     {
         const c10::TensorImpl &tensor = resized.impl();
@@ -180,6 +185,7 @@ class Report
     {
         nt_op_end end = {.outputs = outputs.list.data(),
                          .output_count = outputs.list.size(),
+                         .stream = outputs.stream(),
                          .why_unchecked = why_unchecked,
                          .raised = has_raised,
                          .inputs_intact = are_intact(Use::READ),

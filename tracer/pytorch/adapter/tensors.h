@@ -203,6 +203,8 @@ inline nt_storage describe_storage(const c10::Storage &storage, KnownStorage &kn
 /* From its first byte to its last. */
 inline uint64_t bytes_spanned(const c10::TensorImpl &tensor)
 {
+    if (tensor.is_contiguous())
+        return tensor.numel() * tensor.itemsize();
     int64_t last = 0;
     auto sizes = tensor.sizes(), strides = tensor.strides();
     for (size_t i = 0; i < sizes.size(); i++)
