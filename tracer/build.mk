@@ -38,8 +38,8 @@ $(BUILD)/include/nantrace.h: tracer/include/nantrace.h
 all: $(SHIM) $(BUILD)/include/nantrace.h
 
 UNIT_TESTS += containers pool kernel_names regions order loop ptx_types
-containers_SOURCES   := $(addprefix tracer/base/,array.c map.c pool.c ranges.c)
-pool_SOURCES         := tracer/base/pool.c
+containers_SOURCES   := $(addprefix tracer/base/,array.c index.c map.c pool.c ranges.c)
+pool_SOURCES         := tracer/base/map.c tracer/base/pool.c
 pool_LIBS            := -pthread
 kernel_names_SOURCES := tracer/base/demangle.c tracer/sources/signature.c \
                         tracer/recorder/step_glob.c $(FORMAT_SOURCES)

@@ -23,6 +23,7 @@ class Size:
 
 SIZES = {
     "tiny": Size(layers=1, width=32, heads=2, vocabulary=64, batch=2, tokens=16),
+    "narrow": Size(layers=4, width=16, heads=2, vocabulary=32, batch=2, tokens=8),
     "small": Size(layers=4, width=64, heads=2, vocabulary=512, batch=8, tokens=64),
     "large": Size(layers=4, width=384, heads=6, vocabulary=2048, batch=8, tokens=128),
     # GPT-2 small, with its vocabulary padded to a multiple of 64 as is usual.

@@ -1,6 +1,6 @@
 """Usage: long_run.py NANTRACE [STEPS]
 
-Traces a long, healthy run of a small network, and gives its memory and its trace's size by step.
+Traces a long, healthy run of a narrow GPT, and gives its memory and its trace's size by step.
 """
 
 import os
@@ -19,22 +19,19 @@ def resident_megabytes():
 
 
 def train(steps):
+    import gpt
     import torch
-    from torch import nn
 
     torch.set_num_threads(1)
-    torch.manual_seed(0)
-    model = nn.Sequential(nn.Linear(16, 32), nn.Tanh(), nn.Linear(32, 1))
-    optimizer = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9)
+    size = gpt.SIZES["narrow"]
+    trainer = gpt.Trainer(size, "cpu")
     for done in range(1, steps + 1):
-        batch = torch.randn(8, 16)
-        optimizer.zero_grad()
-        nn.functional.mse_loss(model(batch), batch[:, :1].sin()).backward()
-        optimizer.step()
-        if done in (steps // 100, steps // 10, steps // 2, steps):
-            size = process_file(Path(os.environ["NANTRACE_DIR"])).stat().st_size / 1e6
-            memory = resident_megabytes()
-            print(f"  after {done:7,} steps: process {memory:.1f} MB, trace {size:.1f} MB")
+        trainer.text.random_(size.vocabulary)
+        trainer()
+        if done in (steps // 100, steps // 10, steps // 4, steps // 2, steps):
+            written = process_file(Path(os.environ["NANTRACE_DIR"])).stat().st_size / 1e6
+            figures = f"process {resident_megabytes():.1f} MB, trace {written:.1f} MB"
+            print(f"  after {done:7,} steps: {figures}", flush=True)
 
 
 def main(nantrace, steps):

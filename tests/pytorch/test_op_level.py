@@ -131,6 +131,24 @@ def test_operands_and_scalars_are_exact(traced, environment):
     ]
 
 
+@pytest.mark.parametrize("environment", ON_CPU)
+def test_each_item_of_a_long_list_is_scanned_as_the_op_leaves_it(traced, environment):
+    run = traced(environment, "op_level.long_lists")
+    scanned = [
+        [operand["after"].get("max") for operand in op["operands"] if "after" in operand]
+        for op in run.ops_at("function(updated, operand)")
+    ]
+    assert scanned == run.result
+
+
+@pytest.mark.parametrize("environment", ON_CPU)
+def test_ops_are_heard_of_again_after_one_with_many_inside(traced, untraced, environment):
+    run = traced(environment, "op_level.inner_ops")
+    assert run.op("aten::sin")["coverage"] == "exact"
+    assert run.result == untraced(environment, "op_level.inner_ops").result
+    assert run.result.count("aten::add_") == 20
+
+
 @pytest.mark.parametrize("environment", EVERYWHERE)
 def test_a_fused_optimizer_updates_named_tensors(traced, environment):
     op = traced(environment, "op_level.fused_optimizer").op("aten::_fused_adamw_")

@@ -1,7 +1,9 @@
-/* The tracer's map and ranges agree with plain arrays under seeded random use. */
+/* The tracer's map, index and ranges agree with plain arrays under seeded random use. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/kernels/cmocka.h"
+#include "tracer/base/index.h"
 #include "tracer/base/map.h"
 #include "tracer/base/ranges.h"
 
@@ -52,6 +54,40 @@ static void a_map_equals_an_array(void **state)
     nt_map_clear(&map, count_release);
     assert_int_equal(releases, present);
     assert_null(nt_map_get(&map, 0));
+}
+
+static void an_index_equals_an_array(void **state)
+{
+    (void)state;
+    static nt_index index;
+    void *expected[KEYS] = {0};
+    for (uintptr_t round = 1; round <= ROUNDS; round++) {
+        uint64_t key = random_below(KEYS);
+        expected[key] = (void *)round;
+        assert_true(nt_index_put(&index, key, expected[key]));
+        if (round % 1000 == 0) {
+            nt_index_blank(&index);
+            memset(expected, 0, sizeof expected);
+        }
+        key = random_below(KEYS);
+        assert_ptr_equal(nt_index_get(&index, key), expected[key]);
+    }
+    assert_int_equal(index.count, KEYS);
+}
+
+static void texts_that_differ_in_one_byte_hash_apart(void **state)
+{
+    (void)state;
+    nt_map seen = {0};
+    for (size_t length = 1; length < 40; length++) {
+        for (size_t place = 0; place < length; place++) {
+            char text[40] = {0};
+            memset(text, 'a', length);
+            text[place] = 'b';
+            assert_true(nt_map_add(&seen, nt_hash_text(text)));
+        }
+    }
+    nt_map_clear(&seen, NULL);
 }
 
 static void a_set_takes_each_key_once(void **state)
@@ -143,6 +179,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_map_equals_an_array),
+        cmocka_unit_test(an_index_equals_an_array),
+        cmocka_unit_test(texts_that_differ_in_one_byte_hash_apart),
         cmocka_unit_test(a_set_takes_each_key_once),
         cmocka_unit_test(ranges_equal_an_array),
         cmocka_unit_test(a_set_of_addresses_equals_an_array),

@@ -12,7 +12,7 @@ enum {
     THREADS = 4,
     SLOTS = 64,
     ROUNDS = 50000,
-    MOST_WORDS = 600, /* some are too large for the pool */
+    MOST_WORDS = 10000, /* some are too large for the pool */
 };
 
 static uint64_t *_Atomic slots[SLOTS];
@@ -21,7 +21,7 @@ static atomic_uint damaged;
 /* Each word of a block holds its seed, which also gives its length. */
 static size_t words_of(uint64_t seed)
 {
-    return 1 + seed % MOST_WORDS;
+    return 1 + (seed % MOST_WORDS >> seed / MOST_WORDS % 10);
 }
 
 static uint64_t *filled_block(uint64_t seed)
@@ -65,7 +65,7 @@ static void threads_free_each_others_blocks(void **state)
 static void a_block_keeps_its_bytes_as_it_grows(void **state)
 {
     (void)state;
-    static const char zeros[20000];
+    static const char zeros[200000];
     char *block = nt_pool_zeroed(1);
     for (size_t bytes = 1; 2 * bytes < sizeof zeros; bytes *= 2) {
         nt_pool_free(memset(nt_pool_allocate(2 * bytes), 0xFF, 2 * bytes));
@@ -74,6 +74,25 @@ static void a_block_keeps_its_bytes_as_it_grows(void **state)
         memset(block + bytes, 0, bytes);
     }
     nt_pool_free(block);
+}
+
+static void freed_blocks_are_used_again(void **state)
+{
+    (void)state;
+    void *blocks[1000];
+    nt_map addresses = {0};
+    for (unsigned round = 0; round < 50; round++) {
+        for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
+            blocks[i] = nt_pool_allocate(200);
+            nt_map_add(&addresses, (uintptr_t)blocks[i]);
+        }
+        for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
+            nt_pool_free(blocks[i]);
+    }
+#ifndef __SANITIZE_ADDRESS__ /* which has every block come from malloc */
+    assert_in_range(addresses.count, 1000, 1500);
+#endif
+    nt_map_clear(&addresses, NULL);
 }
 
 static void a_full_pool_goes_on_with_malloc(void **state)
@@ -95,6 +114,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_free_each_others_blocks),
         cmocka_unit_test(a_block_keeps_its_bytes_as_it_grows),
+        cmocka_unit_test(freed_blocks_are_used_again),
         cmocka_unit_test(a_full_pool_goes_on_with_malloc),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -106,6 +106,12 @@ static nt_scan **scan_due(nt_operand *operand, nt_access side)
     return (operand->access & side) && !*scan && nt_placement_can_scan(operand) ? scan : NULL;
 }
 
+void nt_scan_output_early(nt_operand *output)
+{
+    if (output->on_host && scan_due(output, NT_WRITE))
+        output->after = nt_scan_on_host(output);
+}
+
 /* From the last to the first. An op goes through its lists the other way, so what one of the two
  * ends with is still in the cache when the other begins. */
 static void scan_on_host(nt_inspection *inspection, nt_access side)

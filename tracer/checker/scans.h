@@ -11,4 +11,7 @@ void nt_scan_operands(nt_inspection *inspection, nt_access side);
 /* NULL if memory ran out. */
 nt_scan *nt_scan_on_host(const nt_operand *operand);
 
+/* For an output on the host that an open op has finished with. */
+void nt_scan_output_early(nt_operand *output);
+
 #endif

@@ -92,6 +92,7 @@ typedef struct {
     void *stream;
     const char *why_unchecked; /* if some tensor could not be described */
     bool raised;
+    bool wrote_again; /* perhaps, to what `scan_early` was given */
 
     /* Whether the storages that were given at the start as read, and as updated, are all still
      * alive and where they were. If not, none of that group is scanned again. */
@@ -111,6 +112,10 @@ typedef struct {
     /* Scans the inputs. Until the op ends, this thread's CUDA calls are listed under it and are
      * not checked themselves. Ops may nest, and end in reverse order. False if it is not traced. */
     bool (*begin)(nt_bridge_op *op, const nt_op_start *start);
+
+    /* Scans one of the tensors that were given at the start, which is on the host and has been
+     * updated, while it is still in the cache. */
+    void (*scan_early)(nt_bridge_op *op, size_t index);
 
     /* Scans the outputs and updated tensors, and records the op. */
     void (*end)(nt_bridge_op *op, const nt_op_end *end);

@@ -7,6 +7,7 @@
 #include "tracer/base/heap.h"
 #include "tracer/base/pool.h"
 #include "tracer/checker/dump.h"
+#include "tracer/checker/scans.h"
 #include "tracer/core/lock.h"
 #include "tracer/core/names.h"
 #include "tracer/core/regions.h"
@@ -213,10 +214,28 @@ static void bridge_discard(nt_bridge_op *room)
     nt_inspection_discard(&open->inspection);
 }
 
+static void bridge_scan_early(nt_bridge_op *room, size_t index)
+{
+    open_op *open = (open_op *)room;
+    nt_op *op = open->inspection.op;
+    if (!open->inspection.handle && !op->why_unchecked && index < op->operands.count)
+        nt_scan_output_early(&op->operands.items[index]);
+}
+
+static void drop_early_scans(nt_op *op)
+{
+    nt_array_each(operand, &op->operands) {
+        nt_scan_release(operand->after);
+        operand->after = NULL;
+    }
+}
+
 static void bridge_end(nt_bridge_op *room, const nt_op_end *end)
 {
     open_op *open = (open_op *)room;
     nt_op *op = open->inspection.op;
+    if (end->wrote_again || end->raised || !end->updates_intact)
+        drop_early_scans(op);
     nt_array_each(input, &op->operands)
         input->reachable &= input->access == NT_READ ? end->inputs_intact : end->updates_intact;
     add_tensors(open, end->outputs, end->output_count, end->stream);
@@ -294,6 +313,7 @@ const nt_bridge nantrace_bridge = {
     .free = nt_pool_free,
     .site = bridge_site,
     .begin = bridge_begin,
+    .scan_early = bridge_scan_early,
     .end = bridge_end,
     .discard = bridge_discard,
     .locate_calls_with = nt_situation_use,

@@ -34,6 +34,41 @@ def operands(device):
     torch.native_batch_norm(grid, None, None, mean, variance, True, 0.1, 1e-5)
 
 
+def long_lists(device):
+    """Each is long enough to be scanned item by item. Gives the values that each op left."""
+    nantrace.step(0)
+    items = [torch.full((1 << 19,), float(value)) for value in (1, 2, 3)]
+    halves = [item.half() for item in items]
+    tracked = [item.clone().requires_grad_() * 1 for item in items]
+    calls = [
+        (torch._foreach_mul_, items, 2),
+        (torch._foreach_add_, [items[0], items[1], items[0]], 1),
+        (torch._foreach_add_, items, [items[1], items[2], items[0]]),
+        (torch._foreach_add_, items, halves),
+        (torch._foreach_pow_, tracked, 2),  # it copies them all first
+        (torch._foreach_mul_, items, 1e38),
+    ]
+    values = []
+    for function, updated, operand in calls:
+        function(updated, operand)
+        values.append([item[0].item() if item[0].isfinite() else None for item in updated])
+    return values
+
+
+def inner_ops(device):
+    """Gives the ops that a profiler hears of, in an op that has often been run."""
+    nantrace.step(0)
+    items = [torch.ones(2) for _ in range(20)]
+    for _ in range(3):
+        torch._foreach_add_(items, items)
+    with contextlib.suppress(RuntimeError):
+        torch._foreach_add_(items, [*items[1:], torch.ones(3)])
+    items[0].sin()
+    with torch.profiler.profile() as profile:
+        torch._foreach_add_(items, items)
+    return [event.name for event in profile.events()]
+
+
 def fused_optimizer(device):
     model = nn.Linear(3, 2, bias=False).to(device)
     optimizer = torch.optim.AdamW(model.parameters(), lr=0.25, eps=1e-6, fused=True)

@@ -48,6 +48,24 @@ def module_added_later():
     train(model)
 
 
+def tensors_replaced():
+    """After some steps in which nothing has moved."""
+    model = Tagger()
+    optimizer = torch.optim.Adam(model.parameters())
+    for step, words in enumerate(batches(8)):
+        if step == 3:
+            model.head.weight.data = model.head.weight.data.clone()
+        if step == 4:
+            state = optimizer.state[model.head.weight]
+            state["exp_avg"] = state["exp_avg"].clone()
+        if step == 5:
+            model.head.bias = nn.Parameter(torch.zeros_like(model.head.bias))
+            optimizer.add_param_group({"params": [model.head.bias]})
+        model.zero_grad()
+        model(words).backward()
+        optimizer.step()
+
+
 def flatten(model):
     """Moves the parameters into one buffer, and gives that."""
     flat = parameters_to_vector(model.parameters()).detach()
@@ -95,6 +113,7 @@ if __name__ == "__main__":
         forward_called_directly,
         data_parallel,
         module_added_later,
+        tensors_replaced,
         flat_master_copy,
         master_copies,
     )

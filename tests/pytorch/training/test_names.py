@@ -18,6 +18,19 @@ def test_tensors_have_their_names_and_roles(named):
     }
 
 
+def test_names_follow_tensors_that_are_replaced(named):
+    updates = [op for op in named("tensors_replaced").ops() if op["phase"] == "optimizer"]
+    for step in range(8):
+        names = {
+            operand.get("name")
+            for op in updates
+            if op["step"] == step
+            for operand in op["operands"]
+        }
+        for parameter in ("head.weight", "head.bias"):
+            assert names >= {parameter, f"{parameter}.grad", f"{parameter}.exp_avg"}, step
+
+
 def test_a_backward_op_is_in_the_module_of_its_forward_op(named):
     sites = [op["site"] for op in named("roles").ops()]
     modules = {site["name"]: site.get("module") for site in sites}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracer/pytorch/adapter/dump.h"
-#include "tracer/pytorch/adapter/report.h"
+#include "tracer/pytorch/adapter/list_walk.h"
 
 namespace nantrace
 {
@@ -19,13 +19,17 @@ class OpRange : public MakerRange
         }
         nesting.ops++;
         nesting.in_whole_op = !is_transparent && op.hides_inner_ops();
-        if (nesting.in_whole_op && op.is_aten) /* a collective hands its settings to a thread */
+        if (size_t length = report && op.has(WALKS_LISTS) ? ListWalk::length_in(call) : 0)
+            nesting.walk = &walk.emplace(call, *report, length);
+        else if (nesting.in_whole_op &&
+                 op.is_aten) /* a collective hands its settings to a thread */
             hush.emplace(op.inner_ops);
     }
 
     void finish(const at::RecordFunction &range) override
     {
         hush.reset();
+        nesting.walk = nullptr;
         nesting.ops--;
         nesting.in_whole_op = false;
         claim_nodes(range, report ? &report->place : nullptr);
@@ -50,6 +54,7 @@ class OpRange : public MakerRange
     Call call;
     std::optional<Report> report;
     std::optional<Hush> hush;
+    std::optional<ListWalk> walk;
 
     /* A few transparent ops, such as max_pool1d, fill a tensor with no further op. */
     bool wrote_by_itself(Values outputs) const
@@ -145,6 +150,8 @@ inline std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction &r
 {
     if (muted || nesting.in_whole_op) {
         inner_ops_ignored++;
+        if (nesting.walk && range.scope() == at::RecordScope::FUNCTION)
+            guarded([&] { nesting.walk->on_inner_op(range.inputs()); });
         return nullptr;
     }
     try {

@@ -268,7 +268,7 @@ inline void record_assertion(const c10::TensorImpl &tensor, const char *name, nt
         operand->role = role ? role : operand->role;
     }
     nt_op_start start = operands.start(site, phase);
-    nt_op_end end = {nullptr, 0, nullptr, operands.why_unchecked, false, true, true};
+    nt_op_end end = {nullptr, 0, nullptr, operands.why_unchecked, false, false, true, true};
     if (nt_bridge_op op; site && shim->begin(&op, &start))
         shim->end(&op, &end);
 }

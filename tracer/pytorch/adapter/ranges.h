@@ -15,6 +15,7 @@ struct Range : at::ObserverContext {
     }
 };
 
+class ListWalk;
 class NodeRange;
 
 /* What this thread is inside of. */
@@ -22,6 +23,7 @@ struct Nesting {
     bool in_whole_op; /* whose inner ops are not reported */
     unsigned ops;
     NodeRange *node;
+    ListWalk *walk;    /* that follows the whole op */
     const void *blank; /* the data that the last reported op left unwritten */
 };
 

@@ -66,6 +66,18 @@ class Report
             end(outputs, false);
     }
 
+    /* The op is done with this argument, and with all before it, which it also updates. */
+    void has_updated(size_t index)
+    {
+        if (is_open && !why_unchecked && call.arguments[index].is_where_it_was())
+            shim->scan_early(&open, index);
+    }
+
+    void distrust_early_scans()
+    {
+        wrote_again = true;
+    }
+
     /* Checkpointing ends a recomputation by raising from its last op. */
     void raised()
     {
@@ -79,7 +91,7 @@ class Report
     nt_bridge_op open;
     bool is_open = false;
     const char *why_unchecked = nullptr;
-    bool has_inputs = false;
+    bool has_inputs = false, wrote_again = false;
     uint64_t from_gradients = 0; /* of which backward pass */
 
     Timing time_op(const Caller &caller)
@@ -188,6 +200,7 @@ class Report
                          .stream = outputs.stream(),
                          .why_unchecked = why_unchecked,
                          .raised = has_raised,
+                         .wrote_again = wrote_again,
                          .inputs_intact = are_intact(Use::READ),
                          .updates_intact = are_intact(Use::UPDATED)};
         if (std::exchange(is_open, false))

@@ -27,6 +27,7 @@ enum Trait : unsigned {
     MAKES_STATE = 1 << 17, /* optimizers make their state with it */
     ONLY_CHECKS = 1 << 18, /* reads its inputs, though it returns no tensor */
     SCATTERS = 1 << 19,    /* moves elements into a part of `self`, unless it accumulates */
+    WALKS_LISTS = 1 << 20, /* on the host it is one inner op for each item, in order */
 };
 
 struct TraitRule {
@@ -42,6 +43,7 @@ constexpr TraitRule TRAIT_RULES[] = {
     {PAIRWISE,
      "_foreach_* _fused_adam* _fused_adagrad* _fused_sgd* _amp_foreach_* c10d::allreduce_ "
      "c10d::allreduce_coalesced_ c10d::broadcast_"},
+    {WALKS_LISTS, "_foreach_*"},
     {COLLECTIVE, "c10d::* _c10d_functional::*"},
     {COPIES, "copy_ _to_copy _foreach_copy_"},
     {SHOWS, "_local_scalar_dense"},
