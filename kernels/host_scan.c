@@ -106,8 +106,7 @@ static bool add_rows(tally *sums, nt_rows *rows)
     nt_rows_summary found;
     sums->read_rows(rows, &found);
 
-    /* Each end of the range is the greatest magnitude of its sign, or else the least of the other.
-     */
+    /* Each end of the range is the greatest magnitude of its sign, else the least of the other. */
     uint32_t sign = (uint32_t)nt_sign_bit(sums->layout);
     int64_t least = found.least_magnitude, greatest = -least;
     if (found.unsigned_max & sign)

@@ -1,14 +1,18 @@
 """What tracing adds to a PyTorch step, beside PyTorch's and transformers' own checkers.
 
-An untraced process and one for each mode take turns at a workload. The wall clock is what a user
-sees on an idle machine. The CPU time of the program's thread is disturbed less by other work, and
-that of the process adds the recorder's thread.
+An untraced process and one for each mode take turns at a workload, in random order. A process may
+be a little slow for all its life, so there are several sittings, each with new ones. The wall clock
+is what a user sees on an idle machine. The CPU time of the program's thread is disturbed less by
+other work, and that of the process adds the recorder's thread.
 """
 
 import argparse
+import collections
 import contextlib
+import functools
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -31,19 +35,30 @@ STEADY_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(1 << 34), "MALLOC_MMAP_THRESHOLD_":
 class Workload:
     name: str
     title: str
-    rounds: int
+    sittings: int
+    rounds: int  # in one sitting
     repeats: int  # in one turn
     modes: tuple = ("full", "watch")
     peers: tuple = PEERS
-    warm_up_rounds: int = 2
+    warm_up_rounds: int = 3
+    has_controls: bool = True  # a second untraced process, and one with an empty callback
 
 
-GPT2 = Workload("gpt2", "GPT-2 small, bf16, 8 x 1,024", 9, 3, peers=PEERS[:1])
+GPT2 = Workload(
+    "gpt2",
+    "GPT-2 small, bf16, 8 x 1,024",
+    1,
+    9,
+    3,
+    peers=PEERS[:1],
+    warm_up_rounds=2,
+    has_controls=False,
+)
 WORKLOADS = {
     "cpu": [
-        Workload("adds", "5,000 adds of 8 elements", 31, 1, modes=("full",), peers=()),
-        Workload("small", "small GPT step", 31, 4),
-        Workload("large", "large GPT step", 15, 1),
+        Workload("adds", "5,000 adds of 8 elements", 1, 31, 1, modes=("full",), peers=()),
+        Workload("small", "small GPT step", 3, 40, 2),
+        Workload("large", "large GPT step", 3, 20, 1, warm_up_rounds=5),
     ],
     "cuda": [GPT2],
 }
@@ -63,12 +78,31 @@ def take_turn(worker, checker, repeats):
     return json.loads(answer)
 
 
-def measure(workload, options, folder):
-    """The times of each checker in each round."""
+@functools.cache
+def empty_callback(folder):
+    import torch
+    from torch.utils import cpp_extension
+
+    library = folder / "empty_callback.so"
+    flags = ["-std=c++20", "-O2", "-DNDEBUG", "-shared", "-fPIC", "-o", library]
+    flags += [f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}"]
+    flags += [f"-isystem{path}" for path in cpp_extension.include_paths()]
+    flags += [f"-L{path}" for path in cpp_extension.library_paths()]
+    source = WORKER.with_name("empty_callback.cpp")
+    subprocess.run(["c++", source, *flags, "-ltorch_cpu", "-lc10"], check=True)
+    return library
+
+
+def sit(workload, options, folder):
+    """The times of each checker in each round of one sitting."""
     command = [sys.executable, WORKER, workload.name, options.device]
     with contextlib.ExitStack() as stack:
         plain = stack.enter_context(start(command))
         workers = {"untraced": plain}
+        if workload.has_controls:
+            observed = [*command, empty_callback(folder.parent)]
+            workers["untraced, again"] = stack.enter_context(start(command))
+            workers["an empty callback"] = stack.enter_context(start(observed))
         for mode in workload.modes:
             tracer = [options.nantrace, "run", "--mode", mode, "-o", folder / mode, "--"]
             workers[mode] = stack.enter_context(start(tracer + command))
@@ -76,9 +110,21 @@ def measure(workload, options, folder):
 
         times = {checker: [] for checker in workers}
         for _ in range(workload.warm_up_rounds + workload.rounds):
-            for checker, worker in workers.items():
-                times[checker].append(take_turn(worker, checker, workload.repeats))
+            for checker in random.sample(list(workers), len(workers)):
+                times[checker].append(take_turn(workers[checker], checker, workload.repeats))
     return {checker: turns[workload.warm_up_rounds :] for checker, turns in times.items()}
+
+
+def measure(workload, options, scratch):
+    """The times of each checker in all rounds, and the ops that one run of the workload has."""
+    times = collections.defaultdict(list)
+    for sitting in range(workload.sittings):
+        folder = scratch / f"{workload.name}-{sitting}"
+        folder.mkdir()
+        for checker, turns in sit(workload, options, folder).items():
+            times[checker] += turns
+        ops = [checked_ops(options.nantrace, folder / mode, mode) for mode in workload.modes]
+    return times, ops[0] / ((workload.warm_up_rounds + workload.rounds) * workload.repeats)
 
 
 def show(title, times, ops, clocks):
@@ -107,18 +153,15 @@ def main():
     options = parser.parse_args()
 
     print(f"PyTorch on {options.device}, against no checker: median (10th to 90th percentile)")
-    for workload in [REHEARSAL] if options.rehearse else WORKLOADS[options.device]:
-        if options.only and workload.name not in options.only:
-            continue
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            times = measure(workload, options, folder)
-            ops = [checked_ops(options.nantrace, folder / mode, mode) for mode in workload.modes]
-        runs = (workload.warm_up_rounds + workload.rounds) * workload.repeats
-        if options.rehearse:
-            print(f"  {workload.title}: rehearsed, not measured")
-        else:
-            show(workload.title, times, ops[0] / runs, CLOCKS[options.device])
+    with tempfile.TemporaryDirectory() as scratch:
+        for workload in [REHEARSAL] if options.rehearse else WORKLOADS[options.device]:
+            if options.only and workload.name not in options.only:
+                continue
+            times, ops = measure(workload, options, Path(scratch))
+            if options.rehearse:
+                print(f"  {workload.title}: rehearsed, not measured")
+            else:
+                show(workload.title, times, ops, CLOCKS[options.device])
 
 
 if __name__ == "__main__":

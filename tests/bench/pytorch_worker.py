@@ -1,9 +1,10 @@
-"""Usage: pytorch_worker.py WORKLOAD DEVICE
+"""Usage: pytorch_worker.py WORKLOAD DEVICE [LIBRARY]
 
 For each line of input, "CHECKER REPEATS", runs the workload and answers with the times of one run.
 """
 
 import contextlib
+import ctypes
 import functools
 import json
 import sys
@@ -53,7 +54,9 @@ def timed(work, repeats, device):
     return {name: (ends[name] - starts[name]) / repeats for name in CLOCKS}
 
 
-def serve(workload, device):
+def serve(workload, device, library=None):
+    if library:
+        ctypes.CDLL(library)
     torch.set_num_threads(1)
     for line in sys.stdin:
         checker, repeats = line.split()

@@ -238,6 +238,7 @@ ODD_TENSORS = {
     "jagged": "checked",
     "subclass": "checked",
     "wrapper": "checked",
+    "own strides": "checked",
     "complex": "checked",
     "many dimensions": "checked",
     "copy on write": "checked",

@@ -41,7 +41,7 @@ typedef struct nt_buffer {
     bool is_retired;    /* it is in no table, and lasts only until its users are done */
     bool is_followed;   /* see nt_storage_follow */
     unsigned users;     /* operands of open ops */
-    unsigned pins;      /* those of them that have yet to enqueue their checks of it */
+    unsigned pins;      /* those that a free must wait for, until their checks are enqueued */
     nt_past past;
 
     /* What is known of its contents: see known_scans.h. */
@@ -72,7 +72,7 @@ static inline uint64_t nt_buffer_end(const nt_buffer *buffer, uint64_t address)
     return piece ? piece->span.end : address;
 }
 
-/* These need the lock. A result lasts while that is held, or while the buffer is pinned. */
+/* These need the lock. A result lasts while that is held, or while the buffer is used. */
 nt_buffer *nt_buffer_at(uint64_t address);
 nt_buffer *nt_allocation_at(uint64_t address); /* though it may not be mapped there */
 

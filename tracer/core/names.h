@@ -2,7 +2,7 @@
 #ifndef NT_NAMES_H
 #define NT_NAMES_H
 
-/* NULL gives NULL. Takes the lock. */
+/* NULL gives NULL. Takes the lock if the name is new. */
 const char *nt_name(const char *text);
 const char *nt_name_locked(const char *text); /* for a caller that holds the lock; not of NULL */
 

@@ -238,13 +238,13 @@ static void bridge_end(nt_bridge_op *room, const nt_op_end *end)
         drop_early_scans(op);
     nt_array_each(input, &op->operands)
         input->reachable &= input->access == NT_READ ? end->inputs_intact : end->updates_intact;
+    if (end->why_unchecked)
+        nt_op_unchecked(op, end->why_unchecked);
     add_tensors(open, end->outputs, end->output_count, end->stream);
     if (open->capturing) {
         bridge_discard(room);
         return;
     }
-    if (end->why_unchecked)
-        nt_op_unchecked(op, end->why_unchecked);
     nt_calls_belong_to(open->outer);
     nt_inspection_close(&open->inspection, !end->raised);
 }
@@ -253,7 +253,7 @@ static void bridge_declare(const nt_storage *storage, uint64_t offset, uint64_t 
                            nt_format format, const char *name, nt_role role)
 {
     /* The adapter names its operands itself, and no CUDA call looks into a storage on the host. */
-    if (storage->device == NO_DEVICE && bytes == storage->bytes)
+    if (storage->device == NO_DEVICE && bytes == storage->bytes && name && role)
         return;
     if (!bytes || offset > storage->bytes || bytes > storage->bytes - offset || !nt_tracer_start())
         return;

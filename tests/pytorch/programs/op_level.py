@@ -40,18 +40,21 @@ def long_lists(device):
     items = [torch.full((1 << 19,), float(value)) for value in (1, 2, 3)]
     halves = [item.half() for item in items]
     tracked = [item.clone().requires_grad_() * 1 for item in items]
+    memory = bytearray(items[0].nbytes + 4)
+    overlapping = [torch.frombuffer(memory, dtype=torch.float32, offset=at) for at in (0, 4)]
     calls = [
         (torch._foreach_mul_, items, 2),
         (torch._foreach_add_, [items[0], items[1], items[0]], 1),
         (torch._foreach_add_, items, [items[1], items[2], items[0]]),
         (torch._foreach_add_, items, halves),
+        (torch._foreach_add_, overlapping, 1),
         (torch._foreach_pow_, tracked, 2),  # it copies them all first
         (torch._foreach_mul_, items, 1e38),
     ]
     values = []
     for function, updated, operand in calls:
         function(updated, operand)
-        values.append([item[0].item() if item[0].isfinite() else None for item in updated])
+        values.append([item[-1].item() if item[-1].isfinite() else None for item in updated])
     return values
 
 
@@ -169,6 +172,23 @@ class Wrapper(torch.Tensor):
         return cls(function(*(argument.inner for argument in arguments)))
 
 
+class OwnStrides(torch.Tensor):
+    """Asking for its strides runs Python, and an op."""
+
+    __torch_function__ = torch._C._disabled_torch_function_impl
+
+    @staticmethod
+    def __new__(cls, inner):
+        return cls._make_subclass(cls, inner, dispatch_sizes_strides_policy="strides")
+
+    def __init__(self, inner):
+        self.inner = inner
+
+    @classmethod
+    def __torch_dispatch__(cls, function, types, arguments, keywords=None):
+        return function(arguments[0].inner.clone(), *arguments[1:])
+
+
 class PassOn(TorchDispatchMode):
     def __torch_dispatch__(self, function, types, arguments, keywords=None):
         return function(*arguments, **keywords or {})
@@ -192,6 +212,7 @@ ODD_TENSORS = {
     "jagged": lambda x: torch.nested.nested_tensor(list(x), layout=torch.jagged).sin().values(),
     "subclass": lambda x: x.as_subclass(Tagged).sin(),
     "wrapper": lambda x: Wrapper(x).sin().inner,
+    "own strides": lambda x: OwnStrides(x).sin(),
     "complex": lambda x: torch.view_as_real(torch.complex(x, x).conj().sin()),
     "many dimensions": lambda x: x.view((1,) * 10 + x.shape).sin(),
     "copy on write": lambda x: torch._lazy_clone(x).sin(),

@@ -1,5 +1,8 @@
 """Models whose modules and parameters are hard to name, each traced by itself."""
 
+import collections
+import sys
+
 import torch
 from plants import plant
 from runs import run_each
@@ -8,8 +11,8 @@ from torch import nn
 from torch.nn.utils import parameters_to_vector
 
 
-def train(model, call=None):
-    optimizer = torch.optim.Adam(model.parameters())
+def train(model, call=None, optimizer_type=torch.optim.Adam):
+    optimizer = optimizer_type(model.parameters())
     for words in batches(2):
         optimizer.zero_grad()
         (call or model)(words).backward()
@@ -66,6 +69,40 @@ def tensors_replaced():
         optimizer.step()
 
 
+class Averaging(torch.optim.Optimizer):
+    """Keeps its state in mappings that are no dicts, and replaces it at every step."""
+
+    def __init__(self, parameters):
+        super().__init__(parameters, {})
+        self.state = collections.defaultdict(collections.UserDict)
+
+    @torch.no_grad()
+    def step(self):
+        for weights in self.param_groups[0]["params"]:
+            state = self.state[weights]
+            state["mean"] = torch.lerp(state.get("mean", weights.grad), weights.grad, 0.1)
+            weights.sub_(state["mean"], alpha=0.01)
+
+
+def state_in_other_mappings():
+    train(Tagger(), optimizer_type=Averaging)
+
+
+def first_listing_fails():
+    names = sys.modules["nantrace_torch.names"]
+    listing = names.tensors_of_call
+
+    def fail_once(selves):
+        names.tensors_of_call = listing
+        raise RecursionError
+
+    names.tensors_of_call = fail_once
+    model = Tagger()
+    with torch.no_grad():
+        for words in batches(3):
+            model(words)
+
+
 def flatten(model):
     """Moves the parameters into one buffer, and gives that."""
     flat = parameters_to_vector(model.parameters()).detach()
@@ -114,6 +151,8 @@ if __name__ == "__main__":
         data_parallel,
         module_added_later,
         tensors_replaced,
+        state_in_other_mappings,
+        first_listing_fails,
         flat_master_copy,
         master_copies,
     )

@@ -31,6 +31,15 @@ def test_names_follow_tensors_that_are_replaced(named):
             assert names >= {parameter, f"{parameter}.grad", f"{parameter}.exp_avg"}, step
 
 
+@pytest.mark.parametrize(
+    ("scenario", "name"),
+    [("state_in_other_mappings", "head.weight.mean"), ("first_listing_fails", "head.weight")],
+)
+def test_tensors_are_listed_again_unless_known_to_be_named(named, scenario, name):
+    operands = [operand for op in named(scenario).ops() for operand in op["operands"]]
+    assert name in {operand.get("name") for operand in operands}
+
+
 def test_a_backward_op_is_in_the_module_of_its_forward_op(named):
     sites = [op["site"] for op in named("roles").ops()]
     modules = {site["name"]: site.get("module") for site in sites}

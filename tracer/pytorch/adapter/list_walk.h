@@ -45,7 +45,9 @@ class ListWalk
         for (const Argument &item : call.arguments) {
             if (item.position != length + 1 || item.use != Use::UPDATED)
                 break;
-            if (!item.data || !is_on(c10::kCPU, item.impl()))
+            /* Borrowed memory may be another item's too, under another storage. */
+            if (!item.data || !is_on(c10::kCPU, item.impl()) ||
+                is_shared(item.impl().unsafe_storage()))
                 return 0;
             length++;
             bytes += item.bytes;

@@ -19,11 +19,8 @@ class OpRange : public MakerRange
         }
         nesting.ops++;
         nesting.in_whole_op = !is_transparent && op.hides_inner_ops();
-        if (size_t length = report && op.has(WALKS_LISTS) ? ListWalk::length_in(call) : 0)
-            nesting.walk = &walk.emplace(call, *report, length);
-        else if (nesting.in_whole_op &&
-                 op.is_aten) /* a collective hands its settings to a thread */
-            hush.emplace(op.inner_ops);
+        if (nesting.in_whole_op)
+            prepare_for_inner_ops();
     }
 
     void finish(const at::RecordFunction &range) override
@@ -55,6 +52,16 @@ class OpRange : public MakerRange
     std::optional<Report> report;
     std::optional<Hush> hush;
     std::optional<ListWalk> walk;
+
+    /* A collective is not hushed: it hands this thread's settings on to another. */
+    void prepare_for_inner_ops()
+    {
+        size_t length = report && call.op.has(WALKS_LISTS) ? ListWalk::length_in(call) : 0;
+        if (length)
+            nesting.walk = &walk.emplace(call, *report, length);
+        else if (call.op.is_aten)
+            hush.emplace(call.op.inner_ops);
+    }
 
     /* A few transparent ops, such as max_pool1d, fill a tensor with no further op. */
     bool wrote_by_itself(Values outputs) const

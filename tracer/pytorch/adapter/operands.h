@@ -159,7 +159,7 @@ struct Call {
         bool compares_with_itself = op.has(COMPARES) && arguments.size() == 2 &&
                                     arguments[0].tensor.is_same(arguments[1].tensor);
         return (op.has(TESTS_FINITE) || compares_with_itself) && !arguments.empty() &&
-               arguments[0].data && arguments[0].impl().numel() == 1;
+               arguments[0].data && arguments[0].impl().numel_default() == 1;
     }
 };
 
@@ -268,7 +268,9 @@ inline void record_assertion(const c10::TensorImpl &tensor, const char *name, nt
         operand->role = role ? role : operand->role;
     }
     nt_op_start start = operands.start(site, phase);
-    nt_op_end end = {nullptr, 0, nullptr, operands.why_unchecked, false, false, true, true};
+    nt_op_end end{};
+    end.why_unchecked = operands.why_unchecked;
+    end.inputs_intact = end.updates_intact = true;
     if (nt_bridge_op op; site && shim->begin(&op, &start))
         shim->end(&op, &end);
 }

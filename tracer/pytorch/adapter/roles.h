@@ -28,7 +28,7 @@ inline std::optional<nt_role> role_named(std::string_view name)
 struct Extent {
     const c10::TensorImpl &tensor;
     KnownStorage &known = (*storages)[tensor.unsafe_storage()];
-    uint64_t start = tensor.storage_offset() * tensor.itemsize();
+    uint64_t start = tensor.storage_offset_default() * tensor.itemsize();
     uint64_t end = start + bytes_spanned(tensor);
 
     /* The first one that overlaps it, or null. */
@@ -95,7 +95,8 @@ inline void declare_after(const c10::TensorImpl &original, const c10::TensorImpl
         return;
     TablesLock lock;
     Extent from{original}, to{twin};
-    if (original.numel() != twin.numel() || !original.is_contiguous() || !twin.is_contiguous()) {
+    if (original.numel_default() != twin.numel_default() || !is_contiguous(original) ||
+        !is_contiguous(twin)) {
         if (const Region *region = from.region())
             to.declare(joined(region->name, suffix), role);
         return;

@@ -71,6 +71,7 @@ class Roll
     uint64_t hash = hash_more(0, modules_learnt);
     std::vector<const c10::TensorImpl *> tensors;
 
+    /* An optimizer's state has another holder under each parameter. */
     bool find_tensors(PyObject *holder, bool may_nest)
     {
         hash = hash_more(hash, hash_of(holder));
@@ -80,8 +81,8 @@ class Roll
         PyObject *key, *value;
         for (Py_ssize_t at = 0; PyDict_Check(holder) && PyDict_Next(holder, &at, &key, &value);) {
             hash = hash_more(hash, hash_of(key));
-            is_clear &=
-                may_nest && PyDict_Check(value) ? find_tensors(value, false) : find_tensor(value);
+            bool is_state = may_nest && PyObject_TypeCheck(key, tensor_type);
+            is_clear &= is_state ? find_tensors(value, false) : find_tensor(value);
         }
         return is_clear;
     }
@@ -116,7 +117,7 @@ class Roll
             for (uint64_t part : {extent.known.id, extent.start, extent.end, hash_of(region.name)})
                 hash = hash_more(hash, part);
             hash = hash_more(hash, region.role);
-            if (region.role == NT_ROLE_PARAMETER)
+            if (tensor->requires_grad())
                 parameters.push_back(tensor);
         }
         return hash;
@@ -148,10 +149,11 @@ inline std::optional<WeakStorage> declare_roster(const Roster &roster, PyObject 
             declare_gradient(*parameter, some_gradient);
         return some_gradient;
     }
-    some_gradient = declare_listed(ask_names(roster.listing, selves));
+    Object listed = ask_names(roster.listing, selves);
+    some_gradient = declare_listed(listed);
     if (settled.size() == MOST_DIGESTS)
         settled.clear();
-    if (Roll roll(holders); roll.digest)
+    if (Roll roll(holders); roll.digest && listed)
         settled.insert(key_of(roll));
     return some_gradient;
 }

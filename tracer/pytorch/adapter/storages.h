@@ -35,7 +35,7 @@ struct KnownStorage : Pooled {
     uint64_t id = 0;
     const void *data = nullptr;
     uint64_t bytes = 0;
-    nt_buffer *entry = nullptr;          /* the shim's */
+    nt_buffer *buffer = nullptr;         /* the shim's */
     uint64_t from_gradients_of = 0;      /* the backward pass that it was computed from */
     c10::SmallVector<Region, 1> regions; /* in order; they do not overlap */
 
@@ -79,7 +79,8 @@ class Storages
 
     void renew(KnownStorage &entry, const c10::Storage &storage)
     {
-        if (nt_buffer **old = &entry.entry; entry.id)
+        nt_buffer **old = &entry.buffer;
+        if (entry.id)
             shim->storages_freed(&old, 1);
         entry.id = shim->new_storage_id();
         entry.data = storage.data();
@@ -95,7 +96,8 @@ class Storages
 
     void sweep()
     {
-        std::vector<std::unique_ptr<KnownStorage>> dead; /* dropped after the lock: see there */
+        std::vector<std::unique_ptr<KnownStorage>>
+            dead; /* dropped after the lock: that can take the GIL */
         std::vector<nt_buffer **> entries;
         TablesLock lock;
         auto first_dead = std::partition(keys.begin(), keys.end(), is_in_use);
@@ -104,7 +106,7 @@ class Storages
         for (auto key = first_dead; key != keys.end(); ++key) {
             auto found = known.find(*key);
             __builtin_prefetch(found->second);
-            entries.push_back(&dead.emplace_back(found->second)->entry);
+            entries.push_back(&dead.emplace_back(found->second)->buffer);
             known.erase(found);
         }
         shim->storages_freed(entries.data(), entries.size());

@@ -1,4 +1,7 @@
-/* Describes a tensor in the bridge's terms. */
+/* Describes a tensor in the bridge's terms.
+ *
+ * Its shape is read by the `_default` methods. The others may call a subclass's Python, which
+ * could lie about the memory, or run an op while the lock is held. */
 #pragma once
 
 #include <dlfcn.h>
@@ -68,6 +71,11 @@ inline bool has_storage(const c10::TensorImpl &tensor)
     return static_cast<bool>(tensor.unsafe_storage());
 }
 
+inline bool is_contiguous(const c10::TensorImpl &tensor)
+{
+    return tensor.is_contiguous_default(c10::MemoryFormat::Contiguous);
+}
+
 inline bool is_on(c10::DeviceType type, const c10::TensorImpl &tensor)
 {
     return has_storage(tensor) && tensor.unsafe_storage().device_type() == type;
@@ -82,7 +90,8 @@ inline bool holds_data(const c10::TensorImpl &tensor)
         return false;
     if (!has_storage(tensor))
         return !keys.has(DispatchKey::Python) && !tensor.is_meta();
-    return !is_on(c10::kMeta, tensor) && tensor.unsafe_storage().data() && tensor.numel() > 0;
+    bool has_elements = tensor.is_nested() || tensor.numel_default() > 0;
+    return !is_on(c10::kMeta, tensor) && tensor.unsafe_storage().data() && has_elements;
 }
 
 /* Why a tensor that holds data cannot be scanned; or null. */
@@ -107,7 +116,7 @@ inline bool is_ordinary(const c10::TensorImpl &tensor)
     return !tensor.key_set().has_any(odd_keys) &&
            (is_on(c10::kCPU, tensor) || is_on(c10::kCUDA, tensor)) &&
            !tensor.has_symbolic_sizes_strides() && format_of(type_of(tensor)) != NT_NO_FORMAT &&
-           tensor.unsafe_storage().data() && tensor.numel() > 0;
+           tensor.unsafe_storage().data() && tensor.numel_default() > 0;
 }
 
 inline bool is_plain(const c10::TensorImpl &tensor)
@@ -157,7 +166,7 @@ inline bool describe_odd_shape(const c10::TensorImpl &tensor, nt_tensor &describ
 {
     int64_t parts = c10::isComplexType(type_of(tensor)) ? 2 : 1;
     Dimensions dimensions;
-    auto sizes = tensor.sizes(), strides = tensor.strides();
+    auto sizes = tensor.sizes_default(), strides = tensor.strides_default();
     for (size_t i = 0; i < sizes.size(); i++)
         dimensions.push_back({sizes[i], strides[i] * parts});
     if (parts > 1)
@@ -179,8 +188,8 @@ inline bool describe_odd_shape(const c10::TensorImpl &tensor, nt_tensor &describ
 inline bool describe_layout(const c10::TensorImpl &tensor, nt_tensor &described)
 {
     described.format = format_of(c10::toRealValueType(type_of(tensor)));
-    described.offset = tensor.storage_offset() * tensor.itemsize();
-    auto sizes = tensor.sizes(), strides = tensor.strides();
+    described.offset = tensor.storage_offset_default() * tensor.itemsize();
+    auto sizes = tensor.sizes_default(), strides = tensor.strides_default();
     if (sizes.size() > NT_OPERAND_RANK || c10::isComplexType(type_of(tensor)))
         return describe_odd_shape(tensor, described);
     described.rank = sizes.size();
@@ -196,17 +205,17 @@ inline nt_storage describe_storage(const c10::Storage &storage, KnownStorage &kn
 {
     int device = storage.device_type() == c10::kCUDA ? storage.device().index() : -1;
     const c10::StorageImpl *owner = storage.unsafeGetStorageImpl();
-    return {known.id,           known.data,   known.bytes, device,
-            is_shared(storage), &known.entry, owner,       is_live};
+    return {known.id,           known.data,    known.bytes, device,
+            is_shared(storage), &known.buffer, owner,       is_live};
 }
 
 /* From its first byte to its last. */
 inline uint64_t bytes_spanned(const c10::TensorImpl &tensor)
 {
-    if (tensor.is_contiguous())
-        return tensor.numel() * tensor.itemsize();
+    if (is_contiguous(tensor))
+        return tensor.numel_default() * tensor.itemsize();
     int64_t last = 0;
-    auto sizes = tensor.sizes(), strides = tensor.strides();
+    auto sizes = tensor.sizes_default(), strides = tensor.strides_default();
     for (size_t i = 0; i < sizes.size(); i++)
         last += (sizes[i] - 1) * strides[i];
     return (last + 1) * tensor.itemsize();
