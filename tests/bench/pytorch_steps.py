@@ -11,6 +11,7 @@ import collections
 import contextlib
 import functools
 import json
+import operator
 import os
 import random
 import statistics
@@ -57,8 +58,8 @@ GPT2 = Workload(
 WORKLOADS = {
     "cpu": [
         Workload("adds", "5,000 adds of 8 elements", 1, 31, 1, modes=("full",), peers=()),
-        Workload("small", "small GPT step", 3, 40, 2),
-        Workload("large", "large GPT step", 3, 20, 1, warm_up_rounds=5),
+        Workload("small", "small GPT step", 4, 50, 2),
+        Workload("large", "large GPT step", 4, 20, 1, warm_up_rounds=5),
     ],
     "cuda": [GPT2],
 }
@@ -106,7 +107,11 @@ def sit(workload, options, folder):
         for mode in workload.modes:
             tracer = [options.nantrace, "run", "--mode", mode, "-o", folder / mode, "--"]
             workers[mode] = stack.enter_context(start(tracer + command))
-        workers |= dict.fromkeys(workload.peers, plain)
+        # A peer leaves its process slower, but a GPU may have no room for another.
+        apart = workload.peers and options.device == "cpu"
+        workers |= dict.fromkeys(
+            workload.peers, stack.enter_context(start(command)) if apart else plain
+        )
 
         times = {checker: [] for checker in workers}
         for _ in range(workload.warm_up_rounds + workload.rounds):
@@ -116,31 +121,28 @@ def sit(workload, options, folder):
 
 
 def measure(workload, options, scratch):
-    """The times of each checker in all rounds, and the ops that one run of the workload has."""
-    times = collections.defaultdict(list)
+    """Each checker's turns, paired with the untraced ones; and the ops in a run of the workload."""
+    pairs = collections.defaultdict(list)
     for sitting in range(workload.sittings):
         folder = scratch / f"{workload.name}-{sitting}"
         folder.mkdir()
-        for checker, turns in sit(workload, options, folder).items():
-            times[checker] += turns
+        times = sit(workload if sitting == 0 else replace(workload, peers=()), options, folder)
+        for checker, turns in times.items():
+            pairs[checker] += zip(turns, times["untraced"], strict=True)
         ops = [checked_ops(options.nantrace, folder / mode, mode) for mode in workload.modes]
-    return times, ops[0] / ((workload.warm_up_rounds + workload.rounds) * workload.repeats)
+    return pairs, ops[0] / ((workload.warm_up_rounds + workload.rounds) * workload.repeats)
 
 
-def show(title, times, ops, clocks):
-    def column(checker, clock):
-        return [turn[clock] for turn in times[checker]]
+def show(title, pairs, ops, clocks):
+    def columns(checker, clock):
+        return [[pair[side][clock] for pair in pairs[checker]] for side in (0, 1)]
 
     least_noisy = "thread" if "thread" in clocks else "wall"
-    untraced = statistics.median(column("untraced", least_noisy))
+    untraced = statistics.median(columns("untraced", least_noisy)[0])
     print(f"  {title}: {ops:,.0f} ops checked, {untraced * 1e3:.1f} ms untraced")
-    for checker in list(times)[1:]:
-        cells = [
-            f"{clock} {ratios(column(checker, clock), column('untraced', clock))}"
-            for clock in clocks
-        ]
-        pairs = zip(column(checker, least_noisy), column("untraced", least_noisy), strict=True)
-        added = statistics.median(checked - plain for checked, plain in pairs) / ops
+    for checker in list(pairs)[1:]:
+        cells = [f"{clock} {ratios(*columns(checker, clock))}" for clock in clocks]
+        added = statistics.median(map(operator.sub, *columns(checker, least_noisy))) / ops
         print(f"    {checker:23}", *cells, f"{added * 1e6:.1f} us an op", sep="  ", flush=True)
 
 
@@ -157,11 +159,11 @@ def main():
         for workload in [REHEARSAL] if options.rehearse else WORKLOADS[options.device]:
             if options.only and workload.name not in options.only:
                 continue
-            times, ops = measure(workload, options, Path(scratch))
+            pairs, ops = measure(workload, options, Path(scratch))
             if options.rehearse:
                 print(f"  {workload.title}: rehearsed, not measured")
             else:
-                show(workload.title, times, ops, CLOCKS[options.device])
+                show(workload.title, pairs, ops, CLOCKS[options.device])
 
 
 if __name__ == "__main__":

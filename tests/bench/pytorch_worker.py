@@ -7,6 +7,7 @@ import contextlib
 import ctypes
 import functools
 import json
+import os
 import sys
 import time
 
@@ -59,11 +60,14 @@ def serve(workload, device, library=None):
         ctypes.CDLL(library)
     torch.set_num_threads(1)
     for line in sys.stdin:
-        checker, repeats = line.split()
+        checker, repeats = line.rsplit(maxsplit=1)
         detects = checker == "detect_anomaly"
         with torch.autograd.set_detect_anomaly(True) if detects else contextlib.nullcontext():
             times = timed(work_for(workload, device, checker), int(repeats), device)
         print(json.dumps(times), flush=True)
+        if device == "cpu":
+            # Cores differ in speed, so all workers use one. The recorder has started, and is free.
+            os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
 if __name__ == "__main__":
