@@ -39,7 +39,8 @@ def run_case(traced, nantrace, root, on_gpu):
 
     def run(case, device, *options):
         script = str(FOLDER / case["script"])
-        if "launch" not in case and case["expect"]["verdict"] != "crash":
+        raises = case.get("raises") or case["expect"]["verdict"] == "crash"
+        if "launch" not in case and not raises:
             served = traced(device, "cases.run", script, *options)
             return served.report, served.output
         command = [root / "tests/python", device, *case.get("launch", []), script]
