@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 
 PARSING_FLAGS = ("-std=", "-D", "-U", "-I", "-m", "-f", "-O", "-pthread")
-GCC_ONLY_FLAGS = ("-mstringop-strategy",)
+GCC_ONLY_FLAGS = ("-mstringop-strategy", "-ffat-lto-objects")
 FLAGS_WITH_A_PATH = ("-isystem", "-include")
 # Fortified headers rename the very calls that the analyzer knows.
 COMPILE = ("-U_FORTIFY_SOURCE", "-c")

@@ -27,11 +27,12 @@
     (nt_array_reserve(array) && ((array)->items[(array)->count++] = (__VA_ARGS__), true))
 
 /* For an array whose items are given to nt_pool_free(): takes its first room from the pool. */
-#define nt_array_start_pooled(array)                                                               \
+#define nt_array_start_pooled(array, room)                                                         \
     do {                                                                                           \
-        if (!(array)->items &&                                                                     \
-            ((array)->items = nt_pool_allocate(NT_FIRST_CAPACITY * sizeof *(array)->items)))       \
-            (array)->capacity = NT_FIRST_CAPACITY;                                                 \
+        if (!(array)->items) {                                                                     \
+            (array)->items = nt_pool_allocate((room) * sizeof *(array)->items);                    \
+            (array)->capacity = (array)->items ? (room) : 0;                                       \
+        }                                                                                          \
     } while (0)
 
 #define nt_array_each(item, array)                                                                 \

@@ -24,7 +24,7 @@ void nt_ranges_erase(nt_ranges *ranges, nt_span span, void (*release)(void *))
 void nt_ranges_put(nt_ranges *ranges, nt_span span, void *value, void (*release)(void *))
 {
     nt_ranges_erase(ranges, span, release);
-    nt_array_start_pooled(ranges);
+    nt_array_start_pooled(ranges, NT_FIRST_CAPACITY);
     if (!nt_array_reserve(ranges)) {
         release(value);
         return;

@@ -74,14 +74,13 @@ void nt_op_release(nt_op *op)
 
 void nt_op_expect(nt_op *op, size_t operands)
 {
-    if (!op->operands.items && operands &&
-        (op->operands.items = nt_pool_allocate(operands * sizeof(nt_operand))))
-        op->operands.capacity = operands;
+    if (operands)
+        nt_array_start_pooled(&op->operands, operands);
 }
 
 nt_operand *nt_op_append(nt_op *op)
 {
-    nt_array_start_pooled(&op->operands);
+    nt_array_start_pooled(&op->operands, NT_FIRST_CAPACITY);
     if (!nt_array_reserve(&op->operands)) {
         nt_op_unchecked(op, "the tracer ran out of memory");
         return NULL;
@@ -105,8 +104,7 @@ void nt_op_add(nt_op *op, const nt_operand *operand)
 
 void nt_op_add_scalar(nt_op *op, nt_scalar scalar)
 {
-    if (!op->scalars.items && (op->scalars.items = nt_pool_allocate(USUAL_SCALARS * sizeof scalar)))
-        op->scalars.capacity = USUAL_SCALARS;
+    nt_array_start_pooled(&op->scalars, USUAL_SCALARS);
     (void)nt_array_push(&op->scalars, scalar);
 }
 
@@ -122,7 +120,7 @@ void nt_op_add_text(nt_op *op, const char *name, const char *text)
 
 void nt_op_add_inner(nt_op *op, const char *name)
 {
-    nt_array_start_pooled(&op->inner);
+    nt_array_start_pooled(&op->inner, NT_FIRST_CAPACITY);
     if (op->inner.count < MAX_INNER_CALLS)
         (void)nt_array_push(&op->inner, name);
 }

@@ -228,7 +228,7 @@ void nt_launch(nt_call *call, CUfunction handle, CUstream stream, void **params,
     if (may_hide_pointers(kernel))
         given.in_ptx = nt_code_pointers(handle, kernel->name);
     pointers found = {0};
-    nt_array_start_pooled(&found);
+    nt_array_start_pooled(&found, NT_FIRST_CAPACITY);
     infer_pointers(op, kernel, &given, call->inspection.handle, &found);
     nt_pool_free(found.items);
     nt_inspection_before(&call->inspection);
