@@ -180,16 +180,14 @@ nt_op *nt_stand_in_op(nt_place *place, int64_t step)
     if (place->stand_in)
         return place->stand_in;
     const nt_series *series = place->series;
-    nt_op *op = place->stand_in = XNEW(nt_op);
-    *op = (nt_op){.process = place->process,
-                  .site = series->site,
-                  .step = step,
-                  .number = NT_NO_NUMBER,
-                  .phase = series->phase == NT_SETUP ? NT_NO_PHASE : series->phase,
-                  .coverage = NT_EXACT};
-    nt_operand output = {
-        .arg = xstrdup(series->arg), .index = -1, .access = NT_WRITE, .format = series->format};
-    NT_APPEND(op->operands, output);
+    nt_op *op = place->stand_in = nt_op_new(1);
+    op->process = place->process;
+    op->site = series->site;
+    op->step = step;
+    op->number = NT_NO_NUMBER;
+    op->phase = series->phase == NT_SETUP ? NT_NO_PHASE : series->phase;
+    op->coverage = NT_EXACT;
+    nt_op_invent_output(op, series->arg, series->format);
     return op;
 }
 

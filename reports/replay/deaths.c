@@ -69,8 +69,7 @@ static bool ended_the_process(const nt_op *op)
 static void blame_op(nt_findings *findings, nt_op *op)
 {
     if (!op->operands.count)
-        NT_APPEND(op->operands,
-                  ((nt_operand){.arg = xstrdup("result"), .index = -1, .access = NT_WRITE}));
+        nt_op_invent_output(op, "result", NT_NO_FORMAT);
     nt_origin origin = {.op = op, .operand = &op->operands.items[0], .finite = true};
     const nt_lineage *value = refused_value(op);
     bool lost_a_peer = nt_op_is(op, NT_OPS(COLLECTIVE)) && findings->findings.count;

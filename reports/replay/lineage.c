@@ -253,7 +253,7 @@ static const nt_lineage *follow(enum side side, nt_op *op, nt_operand *operand, 
                                 int depth)
 {
     if (!operand->memo)
-        operand->memo = XCNEW(struct nt_memo);
+        operand->memo = nt_op_allocate(op, sizeof(struct nt_memo));
     memo_entry *entry = &operand->memo->entries[side][kind];
     if (entry->known_ops != op->process->written.ops) {
         *entry = (memo_entry){.lineage = {.op = op, .operand = operand, .kind = kind},

@@ -6,20 +6,10 @@
 const char *const nt_kind_names[NT_KIND_COUNT] = {
     [NT_NAN] = "nan", [NT_POS_INF] = "+inf", [NT_NEG_INF] = "-inf"};
 
-/* Names are short and mostly differ at once, so a call to strcmp would be most of the work. */
-static bool is_same_text(const char *a, const char *b)
-{
-    for (; *a == *b; a++, b++) {
-        if (!*a)
-            return true;
-    }
-    return false;
-}
-
 const cJSON *nt_field(const cJSON *record, const char *name)
 {
     const cJSON *item = record && (record->type & cJSON_Object) ? record->child : NULL;
-    while (item && !is_same_text(item->string, name))
+    while (item && !nt_is_named(item, name))
         item = item->next;
     return item;
 }
@@ -38,8 +28,7 @@ bool nt_flag_field(const cJSON *record, const char *name)
 
 const char *nt_text_field(const cJSON *record, const char *name)
 {
-    const char *text = cJSON_GetStringValue(nt_field(record, name));
-    return text && *text ? text : NULL;
+    return nt_as_text(nt_field(record, name));
 }
 
 char *nt_copy_field(const cJSON *record, const char *name)
@@ -72,9 +61,15 @@ uint64_t nt_address_field(const cJSON *record, const char *name)
     return text ? strtoull(text, NULL, 16) : 0;
 }
 
-int nt_choice_field(const cJSON *record, const char *name, const char *const *names, size_t count)
+const char *nt_as_text(const cJSON *value)
 {
-    const char *text = nt_text_field(record, name);
+    const char *text = cJSON_GetStringValue(value);
+    return text && *text ? text : NULL;
+}
+
+int nt_as_choice(const cJSON *value, const char *const *names, size_t count)
+{
+    const char *text = nt_as_text(value);
     for (size_t i = 0; text && i < count; i++) {
         if (names[i] && strcmp(names[i], text) == 0)
             return (int)i;

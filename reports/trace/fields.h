@@ -13,6 +13,16 @@ typedef NT_LIST(uint64_t) nt_integers;
 /* The trace's names for the kinds of non-finite value. */
 extern const char *const nt_kind_names[NT_KIND_COUNT];
 
+/* Names are short and mostly differ at once, so a call to strcmp would be most of the work. */
+static inline bool nt_is_named(const cJSON *field, const char *name)
+{
+    for (const char *own = field->string; *own == *name; own++, name++) {
+        if (!*own)
+            return true;
+    }
+    return false;
+}
+
 const cJSON *nt_field(const cJSON *record, const char *name);
 const cJSON *nt_first_item(const cJSON *record, const char *name); /* of a list; then `next` */
 bool nt_flag_field(const cJSON *record, const char *name);
@@ -23,9 +33,12 @@ nt_integers nt_integers_field(const cJSON *record, const char *name);
 double nt_finite_field(const cJSON *record, const char *name);
 uint64_t nt_address_field(const cJSON *record, const char *name);
 
-/* The index of the field's text among `names`, else 0. Entries may be NULL. */
-#define NT_CHOICE_FIELD(record, name, names) nt_choice_field(record, name, names, NT_COUNT(names))
-int nt_choice_field(const cJSON *record, const char *name, const char *const *names, size_t count);
+const char *nt_as_text(const cJSON *value); /* NULL if empty */
+
+/* The index of the text among `names`, else 0. Entries may be NULL. */
+#define NT_AS_CHOICE(value, names)           nt_as_choice(value, names, NT_COUNT(names))
+#define NT_CHOICE_FIELD(record, name, names) NT_AS_CHOICE(nt_field(record, name), names)
+int nt_as_choice(const cJSON *value, const char *const *names, size_t count);
 
 /* Integers run from 0 to 2^53, so sums of a few cannot overflow. */
 bool nt_is_integer(const cJSON *value);

@@ -1,8 +1,11 @@
-/* Turns an `op` record into an nt_op. */
 #include "reports/trace/op.h"
 
-#include "reports/symbols/names.h"
-#include "reports/trace/process.h"
+#define BYTES_FOR_AN_OP      192
+#define BYTES_FOR_AN_OPERAND 416
+#define LARGEST_BLOCK        (64U << 10)
+
+#define obstack_chunk_alloc xmalloc
+#define obstack_chunk_free  free
 
 const char *const nt_access_names[] = {
     [NT_READ] = "read", [NT_WRITE] = "write", [NT_UPDATE] = "update"};
@@ -29,177 +32,38 @@ const char *const nt_role_names[] = {
     [NT_DEATH] = "death",
 };
 
-static nt_scan *parse_scan(const cJSON *record)
+/* An op's parts are made together and freed together, so they share a block or a few. */
+nt_op *nt_op_new(size_t operands)
 {
-    if (!cJSON_IsObject(record))
-        return NULL;
-    nt_scan *scan = XNEW(nt_scan);
-    scan->stats = (nt_stats){
-        .elements = nt_integer_field(record, "elements"),
-        .non_finite[NT_NAN] = nt_integer_field(record, "nan"),
-        .non_finite[NT_POS_INF] = nt_integer_field(record, "pos_inf"),
-        .non_finite[NT_NEG_INF] = nt_integer_field(record, "neg_inf"),
-        .zeros = nt_integer_field(record, "zeros"),
-        .subnormals = nt_integer_field(record, "subnormals"),
-        .at_limit = nt_integer_field(record, "at_limit"),
-        .min = nt_finite_field(record, "min"),
-        .max = nt_finite_field(record, "max"),
-    };
-    scan->first_bad = nt_integers_field(record, "first_bad");
-    scan->last_bad = nt_integers_field(record, "last_bad");
-    return scan;
-}
-
-static nt_carry *parse_carry(const cJSON *record)
-{
-    if (!cJSON_IsObject(record))
-        return NULL;
-    nt_carry *carry = XNEW(nt_carry);
-    *carry = (nt_carry){
-        .births = nt_integers_field(record, "births"),
-        .hops = nt_integer_field(record, "hops"),
-        .unwritten = nt_flag_field(record, "unwritten"),
-        .suspected = nt_flag_field(record, "suspected"),
-        .doubtful = nt_flag_field(record, "doubtful"),
-    };
-    for (const cJSON *pair = nt_first_item(record, "from"); pair; pair = pair->next) {
-        nt_writer writer = {.op = nt_as_integer(cJSON_GetArrayItem(pair, 0)),
-                            .operand = nt_as_integer(cJSON_GetArrayItem(pair, 1))};
-        NT_APPEND(carry->from, writer);
-    }
-    return carry;
-}
-
-static nt_operand parse_operand(const cJSON *record)
-{
-    const char *arg = nt_text_field(record, "arg");
-    const char *format = nt_text_field(record, "format");
-    const cJSON *index = nt_field(record, "index");
-    nt_operand operand = {
-        .arg = xstrdup(arg ? arg : "?"),
-        .name = nt_copy_field(record, "name"),
-        .index = nt_is_integer(index) ? (int64_t)nt_as_integer(index) : -1,
-        .role = NT_CHOICE_FIELD(record, "role", nt_role_names),
-        .access = NT_CHOICE_FIELD(record, "access", nt_access_names),
-        .format = format ? nt_format_named(format) : NT_NO_FORMAT,
-        .sizes = nt_integers_field(record, "sizes"),
-        .strides = nt_integers_field(record, "strides"),
-        .buffer = nt_integer_field(record, "buffer"),
-        .offset = nt_integer_field(record, "offset"),
-        .writer = nt_integer_field(record, "writer"),
-        .guessed = nt_flag_field(record, "guessed"),
-        .inferred = nt_flag_field(record, "inferred"),
-        .blank = nt_flag_field(record, "blank"),
-        .pending = nt_flag_field(record, "pending"),
-        .before = parse_scan(nt_field(record, "before")),
-        .after = parse_scan(nt_field(record, "after")),
-        .stale = nt_as_kinds(nt_field(record, "stale")),
-        .wrote = nt_as_kinds(nt_field(record, "wrote")),
-        .born = nt_as_kinds(nt_field(record, "born")),
-    };
-    const cJSON *carries = nt_field(record, "carries");
-    for (int kind = 0; kind < NT_KIND_COUNT; kind++)
-        operand.carries[kind] = parse_carry(nt_field(carries, nt_kind_names[kind]));
-    return operand;
-}
-
-static void parse_scalars(nt_op *op, const cJSON *scalars)
-{
-    if (!cJSON_IsObject(scalars))
-        return;
-    for (const cJSON *item = scalars->child; item; item = item->next) {
-        nt_scalar scalar = {0};
-        bool numeric = nt_as_number(item, &scalar.value);
-        if (!numeric && !cJSON_IsString(item))
-            continue;
-        scalar.name = xstrdup(item->string);
-        scalar.text = numeric ? NULL : xstrdup(item->valuestring);
-        NT_APPEND(op->scalars, scalar);
-    }
-}
-
-nt_op *nt_op_parse(const cJSON *record, nt_process *process, uint64_t line)
-{
-    uint64_t id = nt_integer_field(record, "id");
-    nt_site *site = nt_map_get(&process->sites, nt_integer_field(record, "site"));
-    if (!id || !site || !cJSON_IsArray(nt_field(record, "operands")))
-        return NULL;
-
-    double number = nt_finite_field(record, "number");
-    nt_op *op = XNEW(nt_op);
-    *op = (nt_op){
-        .process = process,
-        .site = site,
-        .id = id,
-        .line = line,
-        .step = (int64_t)nt_integer_field(record, "step"),
-        .number = number && number > -0x1p53 && number < 0x1p53 ? (int64_t)number : NT_NO_NUMBER,
-        .phase = NT_CHOICE_FIELD(record, "phase", nt_phase_names),
-        .micro_batch = nt_integer_field(record, "micro_batch"),
-        .nth = nt_integer_field(record, "nth"),
-        .coverage = NT_CHOICE_FIELD(record, "coverage", nt_coverage_names),
-        .why_unchecked = nt_copy_field(record, "why_unchecked"),
-        .unwatched = nt_flag_field(record, "unwatched"),
-        .raced = nt_flag_field(record, "raced"),
-        .failed = nt_flag_field(record, "failed"),
-        .pairwise = nt_flag_field(record, "pairwise"),
-    };
-    for (const cJSON *item = nt_first_item(record, "operands"); item; item = item->next)
-        NT_APPEND(op->operands, parse_operand(item));
-    parse_scalars(op, nt_field(record, "scalars"));
-    for (const cJSON *item = nt_first_item(record, "inner"); item; item = item->next) {
-        if (cJSON_IsString(item))
-            NT_APPEND(op->inner, nt_demangle(item->valuestring));
-    }
+    nt_op *op = XCNEW(nt_op);
+    size_t room = operands ? operands : 1;
+    size_t block = BYTES_FOR_AN_OP + room * BYTES_FOR_AN_OPERAND;
+    obstack_begin(&op->parts, block < LARGEST_BLOCK ? block : LARGEST_BLOCK);
+    op->operands.items = nt_op_allocate(op, room * sizeof(nt_operand));
     return op;
 }
 
-static void free_scan(nt_scan *scan)
+void *nt_op_allocate(nt_op *op, size_t bytes)
 {
-    if (!scan)
-        return;
-    free(scan->first_bad.items);
-    free(scan->last_bad.items);
-    free(scan);
+    return memset(obstack_alloc(&op->parts, bytes), 0, bytes);
 }
 
-static void free_carry(nt_carry *carry)
+char *nt_op_copy_text(nt_op *op, const char *text)
 {
-    if (!carry)
-        return;
-    free(carry->from.items);
-    free(carry->births.items);
-    free(carry);
+    return obstack_copy0(&op->parts, text, strlen(text));
 }
 
-static void free_operand(nt_operand *operand)
+void nt_op_invent_output(nt_op *op, const char *arg, nt_format format)
 {
-    free(operand->arg);
-    free(operand->name);
-    free(operand->sizes.items);
-    free(operand->strides.items);
-    free_scan(operand->before);
-    free_scan(operand->after);
-    for (int kind = 0; kind < NT_KIND_COUNT; kind++)
-        free_carry(operand->carries[kind]);
-    free(operand->memo);
+    op->operands.count = 1;
+    op->operands.items[0] = (nt_operand){
+        .arg = nt_op_copy_text(op, arg), .index = -1, .access = NT_WRITE, .format = format};
 }
 
 void nt_op_free(void *pointer)
 {
     nt_op *op = pointer;
-    for (size_t i = 0; i < op->operands.count; i++)
-        free_operand(&op->operands.items[i]);
-    for (size_t i = 0; i < op->scalars.count; i++) {
-        free(op->scalars.items[i].name);
-        free(op->scalars.items[i].text);
-    }
-    for (size_t i = 0; i < op->inner.count; i++)
-        free(op->inner.items[i]);
-    free(op->inner.items);
-    free(op->operands.items);
-    free(op->scalars.items);
-    free(op->why_unchecked);
+    obstack_free(&op->parts, NULL);
     free(op);
 }
 

@@ -2,6 +2,8 @@
 #ifndef NT_REPORTS_OP_H
 #define NT_REPORTS_OP_H
 
+#include <obstack.h>
+
 #include "kernels/format.h"
 #include "reports/trace/fields.h"
 
@@ -63,9 +65,11 @@ typedef struct {
     uint64_t op, operand;
 } nt_writer;
 
+typedef NT_LIST(nt_writer) nt_writers;
+
 /* Where one kind of non-finite value in an input came from. */
 typedef struct {
-    NT_LIST(nt_writer) from;
+    nt_writers from;
     nt_integers births;
     uint64_t hops;
     bool unwritten, suspected, doubtful;
@@ -84,7 +88,7 @@ typedef struct {
     nt_carry *carries[NT_KIND_COUNT];
     nt_kinds stale, wrote, born;
 
-    struct nt_memo *memo; /* replay's; freed with the op */
+    struct nt_memo *memo; /* replay's */
 } nt_operand;
 
 typedef struct {
@@ -92,6 +96,9 @@ typedef struct {
     char *text; /* NULL for a number */
     double value;
 } nt_scalar;
+
+typedef NT_LIST(nt_scalar) nt_scalars;
+typedef NT_LIST(char *) nt_inner_names;
 
 typedef struct {
     struct nt_process *process;
@@ -109,15 +116,26 @@ typedef struct {
     char *why_unchecked;
     bool raced, failed, pairwise, unwatched;
     NT_LIST(nt_operand) operands;
-    NT_LIST(nt_scalar) scalars;
-    NT_LIST(char *) inner; /* the calls and kernels inside it, demangled */
+    nt_scalars scalars;
+    nt_inner_names inner; /* the calls and kernels inside it, demangled */
 
-    bool kept; /* until the trace is closed; other ops leave when the window moves on */
+    bool kept;            /* until the trace is closed; other ops leave when the window moves on */
+    struct obstack parts; /* holds its lists, texts and scans, which therefore cannot grow */
 } nt_op;
+
+/* Zeroed, with room for that many operands. */
+nt_op *nt_op_new(size_t operands);
 
 /* NULL if the record lacks what every op has. */
 nt_op *nt_op_parse(const cJSON *record, struct nt_process *process, uint64_t line);
 void nt_op_free(void *op);
+
+/* These last as long as the op. Memory comes zeroed. */
+void *nt_op_allocate(nt_op *op, size_t bytes);
+char *nt_op_copy_text(nt_op *op, const char *text);
+
+/* Gives an op that has no operands one for a finding to point at. */
+void nt_op_invent_output(nt_op *op, const char *arg, nt_format format);
 
 bool nt_op_is_finite(const nt_op *op);
 bool nt_op_was_scanned(const nt_op *op); /* in part, at least */

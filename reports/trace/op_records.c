@@ -16,7 +16,7 @@ static void enter_window(nt_trace *trace, nt_op *op)
 
 static void learn_from_operand(nt_op *op, nt_operand *operand)
 {
-    nt_name_by_regions(op->process, operand);
+    nt_name_by_regions(op, operand);
     if (operand->role == NT_PARAMETER)
         op->process->knows_parameters = true;
 

@@ -20,9 +20,9 @@ static const char *name_at(const nt_regions *regions, const nt_operand *operand,
     return NULL;
 }
 
-void nt_name_by_regions(const nt_process *process, nt_operand *operand)
+void nt_name_by_regions(nt_op *op, nt_operand *operand)
 {
-    const nt_regions *regions = nt_map_get(&process->regions, operand->buffer);
+    const nt_regions *regions = nt_map_get(&op->process->regions, operand->buffer);
     const nt_scan *scan = operand->after ? operand->after : operand->before;
     if (operand->name || !regions || !scan || !nt_stats_kinds(&scan->stats) ||
         operand->format == NT_NO_FORMAT)
@@ -31,7 +31,7 @@ void nt_name_by_regions(const nt_process *process, nt_operand *operand)
     const char *first = name_at(regions, operand, &scan->first_bad);
     const char *last = name_at(regions, operand, &scan->last_bad);
     if (first && last && first != last)
-        operand->name = xstrdup(nt_say("%s to %s", first, last).text);
+        operand->name = nt_op_copy_text(op, nt_say("%s to %s", first, last).text);
     else if (first)
-        operand->name = xstrdup(first);
+        operand->name = nt_op_copy_text(op, first);
 }

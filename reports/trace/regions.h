@@ -5,6 +5,6 @@
 #include "reports/trace/process.h"
 
 /* Names an operand that spans several regions after those that hold its non-finite values. */
-void nt_name_by_regions(const nt_process *process, nt_operand *operand);
+void nt_name_by_regions(nt_op *op, nt_operand *operand);
 
 #endif
