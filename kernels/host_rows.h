@@ -15,7 +15,6 @@ typedef struct {
     size_t count;      /* of elements, in whole rows; less than 65,536 */
     uint32_t exponent; /* its bits */
     bool counts;       /* that doubles the work */
-    size_t ahead;      /* how many bytes further on to prefetch */
 } nt_rows;
 
 /* Of the elements' bits, taken as integers. */

@@ -69,16 +69,14 @@ INLINE void NAME(sum_up)(NAME(lanes) found, bool counts, nt_rows_summary *summar
     *summary = (nt_rows_summary){signed_max, unsigned_max, least_magnitude, nonzero, normal};
 }
 
+/* Prefetching is left to the processor: doing it here costs Zen 4 a fifth of its speed. */
 INLINE void NAME(read)(nt_rows rows, bool counts, nt_rows_summary *summary)
 {
     VECTOR exponent = LANES(set1_epi)((SIGNED)rows.exponent);
     const uint8_t *end = rows.bytes + rows.count * sizeof(UNSIGNED);
     NAME(lanes) found = NAME(look_at_row)(rows.bytes, exponent, counts);
-    for (const uint8_t *row = rows.bytes + NT_ROW_BYTES; row < end; row += NT_ROW_BYTES) {
-        __builtin_prefetch(row + rows.ahead - NT_ROW_BYTES);
-        __builtin_prefetch(row + rows.ahead - NT_ROW_BYTES / 2);
+    for (const uint8_t *row = rows.bytes + NT_ROW_BYTES; row < end; row += NT_ROW_BYTES)
         found = NAME(merge)(found, NAME(look_at_row)(row, exponent, counts), counts);
-    }
     NAME(sum_up)(found, counts, summary);
 }
 

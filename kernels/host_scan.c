@@ -10,7 +10,6 @@
 #define BLOCK_BYTES 16384
 
 /* The processor does not fetch ahead into the next page. */
-#define PREFETCH_BYTES 4096
 
 /* A shorter run is not worth setting the vector loop up for. */
 #define SHORT_RUN 8
@@ -136,14 +135,13 @@ static uint64_t count_rare(const nt_stats *stats)
 }
 
 /* `block` is whole rows. */
-static void add_block(tally *sums, const line *block, bool more_follows)
+static void add_block(tally *sums, const line *block)
 {
     nt_rows rows = {
         .bytes = block->bytes,
         .count = block->count,
         .exponent = (uint32_t)(nt_sign_bit(sums->layout) - nt_normal_magnitude(sums->layout)),
         .counts = sums->expects_tiny,
-        .ahead = more_follows ? PREFETCH_BYTES : 0,
     };
     if (!sums->expects_rare && add_rows(sums, &rows))
         return;
@@ -160,7 +158,7 @@ static void add_adjacent(tally *sums, const line *whole)
         size_t bytes = MIN(rest.count * size / NT_ROW_BYTES * NT_ROW_BYTES, BLOCK_BYTES);
         line block = {rest.bytes, bytes >> __builtin_ctzll(size), 1, rest.offset};
         rest = (line){rest.bytes + bytes, rest.count - block.count, 1, rest.offset + block.count};
-        add_block(sums, &block, rest.count * size >= PREFETCH_BYTES);
+        add_block(sums, &block);
     }
     if (rest.count)
         sums->add_any_adjacent(sums, &rest);

@@ -48,17 +48,38 @@ static uint64_t *memory;
 static volatile uint64_t checksum;
 
 #ifdef __x86_64__
-__attribute__((target_clones("avx512f", "avx2", "default")))
+#define WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
+#define AVX2_VECTORS   __attribute__((target_clones("avx2", "default")))
+#else
+#define WIDEST_VECTORS
+#define AVX2_VECTORS
 #endif
-static void
-plain_read(void *context)
+
+#define PLAIN_READ(name, vectors, unrolling)                                                       \
+    vectors static void name(void *context)                                                        \
+    {                                                                                              \
+        (void)context;                                                                             \
+        uint64_t sum = 0;                                                                          \
+        _Pragma(unrolling) for (size_t index = 0; index < BYTES / sizeof *memory; index++) sum ^=  \
+            memory[index];                                                                         \
+        checksum = sum;                                                                            \
+    }
+
+PLAIN_READ(read_wide_unrolled, WIDEST_VECTORS, "GCC unroll 4")
+PLAIN_READ(read_wide, WIDEST_VECTORS, "GCC unroll 1")
+PLAIN_READ(read_narrow, AVX2_VECTORS, "GCC unroll 1")
+
+/* Which loop reads fastest depends on the processor's prefetchers. */
+static bench_work fastest_plain_read(void)
 {
-    (void)context;
-    uint64_t sum = 0;
-#pragma GCC unroll 4
-    for (size_t index = 0; index < BYTES / sizeof *memory; index++)
-        sum ^= memory[index];
-    checksum = sum;
+    bench_work reads[] = {{read_wide_unrolled, NULL}, {read_wide, NULL}, {read_narrow, NULL}};
+    bench_work fastest = reads[0];
+    for (size_t index = 1; index < sizeof reads / sizeof *reads; index++) {
+        bench_result result = bench_compare(fastest, reads[index], ROUNDS);
+        if (result.subject_seconds.median < result.baseline_seconds.median)
+            fastest = reads[index];
+    }
+    return fastest;
 }
 
 static nt_view view_of_bytes(nt_format format, size_t bytes)
@@ -123,13 +144,14 @@ int main(void)
     }
 
     bench_timing.clock = CLOCK_THREAD_CPUTIME_ID;
+    fill(NT_FP32, CLEAN);
+    bench_work plain_read = fastest_plain_read();
     printf("Host scan of %zu MB against a plain read: median speed (10th to 90th percentile)\n",
            BYTES >> 20);
     for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
         scan_case chosen = cases[index];
         fill(chosen.format, chosen.kind);
-        bench_result result =
-            bench_compare((bench_work){plain_read, NULL}, (bench_work){scan_all, &chosen}, ROUNDS);
+        bench_result result = bench_compare(plain_read, (bench_work){scan_all, &chosen}, ROUNDS);
         bench_print_bandwidth(chosen.label, &result, BYTES);
     }
     time_small_tensors();
