@@ -9,8 +9,6 @@
 /* A block fits the first-level cache, and its counts fit 16 bits. */
 #define BLOCK_BYTES 16384
 
-/* The processor does not fetch ahead into the next page. */
-
 /* A shorter run is not worth setting the vector loop up for. */
 #define SHORT_RUN 8
 
