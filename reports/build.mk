@@ -1,7 +1,8 @@
 # The library behind `report`, `replay` and the alerts of `run`. Link FORMAT_SOURCES with it.
 
 REPORTS_SOURCES := $(wildcard reports/*.c reports/*/*.c)
-REPORTS_LIBS    := -lcjson -ldw -lelf -liberty -lz -lm
+# libc comes first: libiberty has obstacks too, which do not match the header in use.
+REPORTS_LIBS    := -lcjson -ldw -lelf -lc -liberty -lz -lm
 
 # The assembler embeds these, so the compiler cannot list them.
 $(call objects,reports/html/assets.c) $(call sanitized_objects,reports/html/assets.c): \

@@ -36,8 +36,8 @@ const char *const nt_role_names[] = {
 nt_op *nt_op_new(size_t operands)
 {
     nt_op *op = XCNEW(nt_op);
-    size_t room = operands ? operands : 1;
-    size_t block = BYTES_FOR_AN_OP + room * BYTES_FOR_AN_OPERAND;
+    size_t room = operands ? operands : 1; /* for nt_op_invent_output() */
+    size_t block = BYTES_FOR_AN_OP + operands * BYTES_FOR_AN_OPERAND;
     obstack_begin(&op->parts, block < LARGEST_BLOCK ? block : LARGEST_BLOCK);
     op->operands.items = nt_op_allocate(op, room * sizeof(nt_operand));
     return op;

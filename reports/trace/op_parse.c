@@ -4,7 +4,7 @@
 #include "reports/trace/op.h"
 #include "reports/trace/process.h"
 
-/* Stores a value, unless it is of the wrong type or out of range. */
+/* Stores a value. One of the wrong type, or out of range, reads as empty. */
 typedef void taker(nt_op *op, const cJSON *value, void *place);
 
 typedef struct {
@@ -13,22 +13,31 @@ typedef struct {
     size_t offset;
 } field;
 
-/* The search goes on from the last match, as a table is in the order in which fields are written.
- */
+/* `count` if there is none. A table is in the order in which fields are written, so the search
+ * starts after the last match. */
+static size_t find_field(const cJSON *item, const field *fields, size_t count, size_t last_match)
+{
+    for (size_t tried = 0, index = last_match; tried < count; tried++) {
+        index = index + 1 < count ? index + 1 : 0;
+        if (nt_is_named(item, fields[index].name))
+            return index;
+    }
+    return count;
+}
+
+/* Of two fields with one name the first counts, as in nt_field(). A table has at most 64. */
 static void take_fields(nt_op *op, const cJSON *record, const field *fields, size_t count,
                         void *target)
 {
-    size_t next = 0;
+    uint64_t taken = 0;
+    size_t index = count;
     for (const cJSON *item = cJSON_IsObject(record) ? record->child : NULL; item;
          item = item->next) {
-        for (size_t tried = 0; tried < count; tried++) {
-            const field *known = &fields[next];
-            next = next + 1 < count ? next + 1 : 0;
-            if (nt_is_named(item, known->name)) {
-                known->take(op, item, (char *)target + known->offset);
-                break;
-            }
-        }
+        index = find_field(item, fields, count, index);
+        if (index == count || taken & 1ULL << index)
+            continue;
+        taken |= 1ULL << index;
+        fields[index].take(op, item, (char *)target + fields[index].offset);
     }
 }
 

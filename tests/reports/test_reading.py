@@ -130,6 +130,39 @@ def test_what_editors_and_later_versions_add_is_accepted(faulty, write, report):
     assert (result["first"]["op"], result["incomplete"]) == ("cublasGemmEx", [])
 
 
+def test_fields_may_come_in_any_order(faulty, write, report):
+    write(faulty.lines())
+    expected = report()
+
+    def reversed_object(pairs):
+        return dict(reversed(pairs))
+
+    write(
+        json.dumps(json.loads(line, object_pairs_hook=reversed_object)) for line in faulty.lines()
+    )
+
+    assert report()["first"] == expected["first"]
+
+
+def test_the_first_of_two_fields_with_one_name_counts(faulty, write, report):
+    write(faulty.lines())
+    expected = report()
+    field = '"format": "fp16"'
+    assert field in "".join(faulty.lines())
+
+    write(line.replace(field, field + ', "format": "fp32"') for line in faulty.lines())
+
+    assert report()["first"] == expected["first"]
+
+
+def test_obstacks_come_from_the_library_whose_header_is_used(build):
+    imported = subprocess.check_output(
+        ["nm", "--undefined-only", build / "bin/nantrace"], text=True
+    )
+
+    assert "_obstack_newchunk" in imported
+
+
 def test_writers_that_form_a_cycle(trace, fault):
     first = trace.kernel("first", overflow(trace), out=values(pos_inf=1))
     second = trace.kernel("second", first, out=values(pos_inf=1))
