@@ -108,10 +108,10 @@ def sit(workload, options, folder):
             tracer = [options.nantrace, "run", "--mode", mode, "-o", folder / mode, "--"]
             workers[mode] = stack.enter_context(start(tracer + command))
         # A peer leaves its process slower, but a GPU may have no room for another.
-        apart = workload.peers and options.device == "cpu"
-        workers |= dict.fromkeys(
-            workload.peers, stack.enter_context(start(command)) if apart else plain
-        )
+        for peer in workload.peers:
+            workers[peer] = (
+                stack.enter_context(start(command)) if options.device == "cpu" else plain
+            )
 
         times = {checker: [] for checker in workers}
         for _ in range(workload.warm_up_rounds + workload.rounds):
