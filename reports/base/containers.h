@@ -10,6 +10,10 @@
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares it against glibc */
 #include <libiberty/libiberty.h>
 
+/* Where <obstack.h> gets its memory. */
+#define obstack_chunk_alloc xmalloc
+#define obstack_chunk_free  free
+
 #define NT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 #define NT_LIST(type)                                                                              \

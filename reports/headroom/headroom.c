@@ -184,7 +184,6 @@ nt_op *nt_stand_in_op(nt_place *place, int64_t step)
     op->process = place->process;
     op->site = series->site;
     op->step = step;
-    op->number = NT_NO_NUMBER;
     op->phase = series->phase == NT_SETUP ? NT_NO_PHASE : series->phase;
     op->coverage = NT_EXACT;
     nt_op_invent_output(op, series->arg, series->format);

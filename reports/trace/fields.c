@@ -8,7 +8,7 @@ const char *const nt_kind_names[NT_KIND_COUNT] = {
 
 const cJSON *nt_field(const cJSON *record, const char *name)
 {
-    const cJSON *item = record && (record->type & cJSON_Object) ? record->child : NULL;
+    const cJSON *item = nt_fields_of(record);
     while (item && !nt_is_named(item, name))
         item = item->next;
     return item;
@@ -16,8 +16,7 @@ const cJSON *nt_field(const cJSON *record, const char *name)
 
 const cJSON *nt_first_item(const cJSON *record, const char *name)
 {
-    const cJSON *list = nt_field(record, name);
-    return cJSON_IsArray(list) ? list->child : NULL;
+    return nt_items_of(nt_field(record, name));
 }
 
 bool nt_flag_field(const cJSON *record, const char *name)
@@ -106,7 +105,7 @@ static int kind_named(const cJSON *value)
 nt_kinds nt_as_kinds(const cJSON *list)
 {
     nt_kinds kinds = 0;
-    for (const cJSON *item = cJSON_IsArray(list) ? list->child : NULL; item; item = item->next) {
+    for (const cJSON *item = nt_items_of(list); item; item = item->next) {
         int kind = kind_named(item);
         if (kind >= 0)
             kinds |= 1U << kind;

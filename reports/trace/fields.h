@@ -23,6 +23,17 @@ static inline bool nt_is_named(const cJSON *field, const char *name)
     return false;
 }
 
+/* Where to start a walk by `next`. NULL for a value of another type. */
+static inline const cJSON *nt_items_of(const cJSON *list)
+{
+    return cJSON_IsArray(list) ? list->child : NULL;
+}
+
+static inline const cJSON *nt_fields_of(const cJSON *record)
+{
+    return record && (record->type & cJSON_Object) ? record->child : NULL;
+}
+
 const cJSON *nt_field(const cJSON *record, const char *name);
 const cJSON *nt_first_item(const cJSON *record, const char *name); /* of a list; then `next` */
 bool nt_flag_field(const cJSON *record, const char *name);

@@ -14,9 +14,6 @@
 #define CHUNK           (64U << 10)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-#define obstack_chunk_alloc xmalloc
-#define obstack_chunk_free  free
-
 bool nt_lines_open(nt_lines *lines, const char *path, nt_lines_place from, nt_error *error)
 {
     *lines = (nt_lines){.place = from, .path = path, .source = gzopen(path, "re")};

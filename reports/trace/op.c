@@ -4,9 +4,6 @@
 #define BYTES_FOR_AN_OPERAND 416
 #define LARGEST_BLOCK        (64U << 10)
 
-#define obstack_chunk_alloc xmalloc
-#define obstack_chunk_free  free
-
 const char *const nt_access_names[] = {
     [NT_READ] = "read", [NT_WRITE] = "write", [NT_UPDATE] = "update"};
 
@@ -36,6 +33,7 @@ const char *const nt_role_names[] = {
 nt_op *nt_op_new(size_t operands)
 {
     nt_op *op = XCNEW(nt_op);
+    op->number = NT_NO_NUMBER;
     size_t room = operands ? operands : 1; /* for nt_op_invent_output() */
     size_t block = BYTES_FOR_AN_OP + operands * BYTES_FOR_AN_OPERAND;
     obstack_begin(&op->parts, block < LARGEST_BLOCK ? block : LARGEST_BLOCK);

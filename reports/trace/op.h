@@ -123,7 +123,7 @@ typedef struct {
     struct obstack parts; /* holds its lists, texts and scans, which therefore cannot grow */
 } nt_op;
 
-/* Zeroed, with room for that many operands. */
+/* Empty, with room for that many operands. */
 nt_op *nt_op_new(size_t operands);
 
 /* NULL if the record lacks what every op has. */

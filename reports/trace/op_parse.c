@@ -31,19 +31,13 @@ static void take_fields(nt_op *op, const cJSON *record, const field *fields, siz
 {
     uint64_t taken = 0;
     size_t index = count;
-    for (const cJSON *item = cJSON_IsObject(record) ? record->child : NULL; item;
-         item = item->next) {
+    for (const cJSON *item = nt_fields_of(record); item; item = item->next) {
         index = find_field(item, fields, count, index);
         if (index == count || taken & 1ULL << index)
             continue;
         taken |= 1ULL << index;
         fields[index].take(op, item, (char *)target + fields[index].offset);
     }
-}
-
-static const cJSON *first_of(const cJSON *list)
-{
-    return cJSON_IsArray(list) ? list->child : NULL;
 }
 
 static void *room_for_items(nt_op *op, const cJSON *container, size_t item_size)
@@ -79,7 +73,7 @@ static void take_text(nt_op *op, const cJSON *value, void *place)
 static void take_integers(nt_op *op, const cJSON *list, void *place)
 {
     nt_integers integers = {.items = room_for_items(op, list, sizeof(uint64_t))};
-    for (const cJSON *item = first_of(list); item; item = item->next)
+    for (const cJSON *item = nt_items_of(list); item; item = item->next)
         integers.items[integers.count++] = nt_as_integer(item);
     *(nt_integers *)place = integers;
 }
@@ -109,7 +103,7 @@ static void take_scan(nt_op *op, const cJSON *record, void *place)
 static void take_writers(nt_op *op, const cJSON *pairs, void *place)
 {
     nt_writers writers = {.items = room_for_items(op, pairs, sizeof(nt_writer))};
-    for (const cJSON *pair = first_of(pairs); pair; pair = pair->next) {
+    for (const cJSON *pair = nt_items_of(pairs); pair; pair = pair->next) {
         writers.items[writers.count++] =
             (nt_writer){.op = nt_as_integer(cJSON_GetArrayItem(pair, 0)),
                         .operand = nt_as_integer(cJSON_GetArrayItem(pair, 1))};
@@ -176,8 +170,7 @@ static void take_operands(nt_op *op, const cJSON *list)
 static void take_scalars(nt_op *op, const cJSON *record, void *place)
 {
     nt_scalars scalars = {.items = room_for_items(op, record, sizeof(nt_scalar))};
-    for (const cJSON *item = cJSON_IsObject(record) ? record->child : NULL; item;
-         item = item->next) {
+    for (const cJSON *item = nt_fields_of(record); item; item = item->next) {
         nt_scalar scalar = {0};
         bool numeric = nt_as_number(item, &scalar.value);
         if (!numeric && !cJSON_IsString(item))
@@ -192,7 +185,7 @@ static void take_scalars(nt_op *op, const cJSON *record, void *place)
 static void take_inner(nt_op *op, const cJSON *list, void *place)
 {
     nt_inner_names names = {.items = room_for_items(op, list, sizeof(char *))};
-    for (const cJSON *item = first_of(list); item; item = item->next) {
+    for (const cJSON *item = nt_items_of(list); item; item = item->next) {
         if (!cJSON_IsString(item))
             continue;
         char *name = nt_demangle(item->valuestring);
@@ -239,7 +232,6 @@ nt_op *nt_op_parse(const cJSON *record, nt_process *process, uint64_t line)
     op->site = site;
     op->id = id;
     op->line = line;
-    op->number = NT_NO_NUMBER;
     take_fields(op, record, op_fields, NT_COUNT(op_fields), op);
     take_operands(op, operands);
     return op;

@@ -11,7 +11,6 @@ import collections
 import contextlib
 import functools
 import json
-import operator
 import os
 import random
 import statistics
@@ -142,7 +141,8 @@ def show(title, pairs, ops, clocks):
     print(f"  {title}: {ops:,.0f} ops checked, {untraced * 1e3:.1f} ms untraced")
     for checker in list(pairs)[1:]:
         cells = [f"{clock} {ratios(*columns(checker, clock))}" for clock in clocks]
-        added = statistics.median(map(operator.sub, *columns(checker, least_noisy))) / ops
+        delays = [checked[least_noisy] - plain[least_noisy] for checked, plain in pairs[checker]]
+        added = statistics.median(delays) / ops
         print(f"    {checker:23}", *cells, f"{added * 1e6:.1f} us an op", sep="  ", flush=True)
 
 
